@@ -14,8 +14,9 @@ from tqdm import trange
 from ensemble_lab.checks._corpus import versions
 from ensemble_lab.checks._corpus.trial import is_fair, is_named, mark, namespace
 from ensemble_lab.checks._exam import Exam
-from ensemble_lab.checks._notebooks import assignment_seed, assignments
-from ensemble_lab.checks.probes import decode, encode, observe
+from ensemble_lab.checks._exercise import assignments
+from ensemble_lab.checks._notebooks import assignment_seed
+from ensemble_lab.checks._probes import decode, encode, observe
 
 
 def milliseconds_a_student(name: str) -> float:

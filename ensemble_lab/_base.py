@@ -34,16 +34,18 @@ def _not_fitted(message: str) -> NotFittedError:
     return NotFittedError(message)
 
 
-def clone(model: Any, rng: np.random.Generator | None = None) -> Any:
-    """An unfitted copy. With `rng`, every `random_state` in it gets a fresh seed."""
+def clone(model: Any, rng: np.random.Generator | None = None, keep_seeds: bool = False) -> Any:
+    """An unfitted copy. With `rng`, every `random_state` in it gets a fresh seed, or with
+    `keep_seeds` only those that are None."""
     if isinstance(model, list | tuple):
         return type(model)(clone(part) for part in model)
     if isinstance(model, type) or not hasattr(model, "get_params"):
         return copy.deepcopy(model)
     twin = type(model)(**{k: clone(v) for k, v in model.get_params(deep=False).items()})
     if rng is not None:
-        seeded = [name for name in twin.get_params() if name.split("__")[-1] == "random_state"]
-        twin.set_params(**{name: int(rng.integers(2**31 - 1)) for name in seeded})
+        for name, seed in twin.get_params().items():
+            if name.split("__")[-1] == "random_state" and (seed is None or not keep_seeds):
+                twin.set_params(**{name: int(rng.integers(2**31 - 1))})
     return twin
 
 

@@ -25,11 +25,11 @@ class OneClass:
         return np.ones((len(X), 1))
 
 
-def fit_on_labels(model: Any, X: Any, labels: np.ndarray) -> Any:
+def fit_on_labels(model: Any, X: Any, labels: np.ndarray, **options: Any) -> Any:
     """The fitted classifier. Many refuse rows of one class, which a small subset can be."""
     if (labels == labels[0]).all():
         return OneClass(labels[:1])
-    model.fit(X, labels)
+    model.fit(X, labels, **options)
     return model
 
 
@@ -77,16 +77,6 @@ def folds(cv: Any, X: Any, y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]
     if sorted(row for _, held_out in pairs for row in held_out) != list(range(len(y))):
         raise ValueError("cv must hold out every row exactly once")
     return pairs
-
-
-def seeded_copy(model: Any, rng: np.random.Generator | None) -> Any:
-    """An unfitted copy. With ``rng``, each ``random_state`` that was left as None gets a seed."""
-    twin = clone(model)
-    if rng is not None and hasattr(twin, "get_params"):
-        for name, value in twin.get_params().items():
-            if name.split("__")[-1] == "random_state" and value is None:
-                twin.set_params(**{name: int(rng.integers(2**31 - 1))})
-    return twin
 
 
 class Members(dict[str, Any]):
@@ -143,7 +133,7 @@ class Committee(Estimator):
                 )
         rng = None if random_state is None else make_rng(random_state)
         self._blanks = {
-            name: seeded_copy(check_model(f"Member {name!r}", model), rng)
+            name: clone(check_model(f"Member {name!r}", model), rng, keep_seeds=True)
             for name, model in self._pairs()
             if model != "drop"
         }

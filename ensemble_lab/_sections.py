@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from ensemble_lab._errors import UserError
+
 #: Where `ensemble-lab book --serve` shows the book, unless a course names a site of its own.
 LOCAL_BOOK_URL = "http://127.0.0.1:8000/"
 
@@ -70,3 +72,9 @@ SECTIONS = {
     "residuals": Section(12, "Fitting the residuals"),
     "shrinkage": Section(12, "Shrinkage"),
 }
+
+
+def check_book_url(name: str, url: str) -> None:
+    """Refuse an address for the book that a browser could not follow as a link."""
+    if not url.startswith(("https://", "http://", "file:")):
+        raise UserError(f"{name} must start with https://, http:// or file:, not {url!r}")

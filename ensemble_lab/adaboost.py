@@ -149,10 +149,11 @@ class AdaBoostClassifier(Classifier):
     def _votes(self, X: Any) -> Iterator[Array]:
         """After each round, the alphas behind each class, (rows, classes). Updated in place."""
         table = self._table(X)
+        choices: Iterator[Array]
         if self._grove is None:
             choices = (self.classes_.searchsorted(m.predict(table)) for m in self.estimators_)
         else:
-            choices = (choice for choice in _choices(self._grove, self._matrix(table)))
+            choices = _choices(self._grove, self._matrix(table))
         votes = np.zeros((len(table), len(self.classes_)))
         row_start = np.arange(len(table)) * len(self.classes_)
         for alpha, choice in zip(self.estimator_weights_, choices, strict=True):

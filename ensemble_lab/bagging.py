@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ensemble_lab._base import Classifier, Estimator, Regressor, check_model, clone, r_squared
-from ensemble_lab._members import OneClass, class_probabilities, class_votes, quantities
+from ensemble_lab._members import class_probabilities, class_votes, fit_on_labels, quantities
 from ensemble_lab._progress import show_progress
 from ensemble_lab._table import take_rows
 from ensemble_lab._threads import map_on_threads
@@ -124,9 +124,9 @@ class Bagged(Estimator):
 
         def fit(seeds: Sequence[int]) -> Any:
             rows, member = self._sampler(seeds[0]), clone(model, np.random.default_rng([*seeds, 1]))
-            if isinstance(self, Classifier) and (y[rows] == y[rows[0]]).all():
-                return OneClass(y[rows[:1]])
             weighted = {} if weights is None else {"sample_weight": weights[rows]}
+            if isinstance(self, Classifier):
+                return fit_on_labels(member, take_rows(table, rows), y[rows], **weighted)
             member.fit(take_rows(table, rows), y[rows], **weighted)
             return member
 

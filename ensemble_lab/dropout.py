@@ -15,8 +15,6 @@ from ensemble_lab._arguments import numbers, probability, shaped
 from ensemble_lab._validation import check_number
 
 __all__ = [
-    "MAX_EXACT_UNITS",
-    "all_masks",
     "cross_entropy",
     "dropout_mask",
     "forward",
@@ -71,7 +69,7 @@ def all_masks(n_units: int, keep_prob: float) -> Iterator[tuple[np.ndarray, floa
 
 
 def mean_over_masks(f: Callable[[np.ndarray], Any], x: ArrayLike, keep_prob: float) -> Any:
-    """The exact expectation of ``f(mask * x)``, for a vector of up to ``MAX_EXACT_UNITS`` units."""
+    """The exact expectation of ``f(mask * x)``, for a vector of up to 16 units."""
     x = numbers("x", x, "units")
     masks = all_masks(len(x), keep_prob)
     return sum(chance * np.asarray(f(mask * x)) for mask, chance in masks if chance > 0)

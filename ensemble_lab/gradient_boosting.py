@@ -22,6 +22,7 @@ from ensemble_lab._validation import (
     check_weights,
     make_rng,
 )
+from ensemble_lab.dropout import softmax
 from ensemble_lab.trees import DecisionTreeRegressor
 from ensemble_lab.trees._estimators import MaxFeatures
 from ensemble_lab.trees._grove import Grove, as_shares
@@ -69,8 +70,7 @@ def _probabilities(scores: Array) -> Array:
     """Softmax over the classes, shape (classes, rows). A lone score is the second's log-odds."""
     if len(scores) == 1:
         scores = np.vstack([np.zeros_like(scores), scores])
-    odds = np.exp(scores - scores.max(axis=0))
-    return odds / odds.sum(axis=0)
+    return softmax(scores.T).T
 
 
 def _newton_steps(grove: Grove, leaves: Array, pull: Array, curvature: Array) -> None:

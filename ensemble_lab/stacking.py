@@ -10,13 +10,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._base import Classifier, Regressor, check_model
+from ensemble_lab._base import Classifier, Regressor, check_model, clone
 from ensemble_lab._members import (
     Committee,
     class_probabilities,
     class_votes,
     quantities,
-    seeded_copy,
 )
 from ensemble_lab._validation import Seed, check_choice, make_rng
 from ensemble_lab.learners import LinearRegression, LogisticRegression
@@ -41,7 +40,7 @@ class _Stacking(Committee):
         rng = None if self.random_state is None else make_rng(self.random_state)
         table, y = self._fit_members(X, y, rng)
         self.oof_outputs_ = np.column_stack(self._out_of_fold(table, y, self.cv, self._output))
-        self.final_estimator_ = seeded_copy(final, rng)
+        self.final_estimator_ = clone(final, rng, keep_seeds=True)
         self.final_estimator_.fit(self._with_features(self.oof_outputs_, table), y)
         return self
 

@@ -25,10 +25,8 @@ __all__ = [
     "measure_bias_variance",
     "out_of_bag_share",
     "q_statistic",
-    "simulate_errors",
     "three_classifier_bound",
     "unequal_majority_error",
-    "variance_of_average",
     "voters_needed",
 ]
 
@@ -64,7 +62,7 @@ def correlated_majority_error(n_models: int, error_rate: float, correlation: flo
 
     A correlation alone does not fix the answer, so a model is needed. Here each row has its own
     difficulty, drawn from a beta distribution, and voters err independently at that rate. The
-    number who are wrong is then beta-binomial. ``simulate_errors`` draws from the same model.
+    number who are wrong is then beta-binomial.
     """
     n, e = _voters(n_models), probability("error_rate", error_rate)
     rho = probability("correlation", correlation)
@@ -73,21 +71,6 @@ def correlated_majority_error(n_models: int, error_rate: float, correlation: flo
     steps = np.arange(n) * rho / (1 - rho)
     wrong, right = _log_products(e + steps), _log_products(1 - e + steps)
     return _chance_of_losing(_log_choose(n) + wrong + right[::-1])
-
-
-def simulate_errors(
-    n_models: int, n_samples: int, error_rate: float, correlation: float, rng: np.random.Generator
-) -> np.ndarray:
-    """Booleans (models, samples), true where a voter errs. See ``correlated_majority_error``."""
-    shape = check_integer("n_models", n_models), check_integer("n_samples", n_samples)
-    e, rho = probability("error_rate", error_rate), probability("correlation", correlation)
-    if rho == 0 or e in (0.0, 1.0):
-        difficulty = np.full(n_samples, e)
-    elif rho == 1:
-        difficulty = (rng.random(n_samples) < e).astype(float)
-    else:
-        difficulty = rng.beta(e * (1 / rho - 1), (1 - e) * (1 / rho - 1), n_samples)
-    return rng.random(shape) < difficulty
 
 
 def voters_needed(error_rate: float, target: float) -> int:
@@ -253,13 +236,6 @@ def measure_bias_variance(
     noise = float(np.mean((y_test - truth(X_test)) ** 2))
     error = float(np.mean((y_test - predictions) ** 2))
     return Decomposition(squared_bias, variance, noise, error, predictions)
-
-
-def variance_of_average(n_models: int, variance: float, correlation: float) -> float:
-    """rho s² + (1 - rho) s² / m, for m models of variance s² with correlation rho."""
-    m, variance = check_integer("n_models", n_models), check_number("variance", variance, ends="[)")
-    rho = check_number("correlation", correlation, -1 / max(m - 1, 1), 1, "[]")
-    return float(rho * variance + (1 - rho) * variance / m)
 
 
 def out_of_bag_share(n: int, fraction: float = 1.0) -> float:

@@ -46,10 +46,13 @@ def test_unequal_voters():
 @pytest.mark.parametrize("rho", [0, 0.05, 0.6, 1])
 def test_correlated_voters(rho):
     exact = theory.correlated_majority_error(11, 0.3, rho)
+    rng = np.random.default_rng(0)
+    difficulty = rng.random(40_000) < 0.3 if rho else np.full(40_000, 0.3)
     if 0 < rho < 1:
         size = 1 / rho - 1
         assert exact == pytest.approx(stats.betabinom.sf(5, 11, 0.3 * size, 0.7 * size))
-    wrong = theory.simulate_errors(11, 40_000, 0.3, rho, np.random.default_rng(0))
+        difficulty = rng.beta(0.3 * size, 0.7 * size, 40_000)
+    wrong = rng.random((11, 40_000)) < difficulty
     assert wrong.mean() == pytest.approx(0.3, abs=0.01)
     assert theory.mean_correlation(wrong) == pytest.approx(rho, abs=0.015)
     assert np.mean(wrong.sum(axis=0) > 5) == pytest.approx(exact, abs=0.01)
@@ -92,11 +95,6 @@ def test_bias_and_variance_of_predicting_the_mean():
     assert found.error == pytest.approx(sum(found[:3]), rel=0.05)
 
 
-def test_variance_of_an_average_is_the_mean_of_the_covariance_matrix():
-    covariance = 2.5 * (0.3 + 0.7 * np.eye(8))
-    assert theory.variance_of_average(8, 2.5, 0.3) == pytest.approx(covariance.mean())
-
-
 @pytest.mark.parametrize(
     "function, arguments, message",
     [
@@ -110,7 +108,6 @@ def test_variance_of_an_average_is_the_mean_of_the_covariance_matrix():
         (theory.disagreement, ([[1, 0]],), "two or more models"),
         (theory.double_fault, ([[1, 0], [1, 1]], [1]), "2 samples but y has 1"),
         (theory.bias_variance, ([[1, 2]], [1]), "2 points, truth has 1"),
-        (theory.variance_of_average, (3, 1, -0.9), r"\[-0.5, 1\]"),
         (theory.out_of_bag_share, (10, 0), "fraction must be"),
     ],
 )

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from ensemble_lab._errors import UserError
 from ensemble_lab._paths import content_root
-from ensemble_lab._sections import LOCAL_BOOK_URL
+from ensemble_lab._sections import LOCAL_BOOK_URL, check_book_url
 
 if TYPE_CHECKING:
     from http.server import ThreadingHTTPServer
@@ -66,10 +66,7 @@ def _server(site: Path, port: int) -> "ThreadingHTTPServer":
 def run(args: argparse.Namespace) -> int:
     out = args.out.resolve()
     _check_folder(out)
-    if urlsplit(args.book_url).scheme not in ("http", "https", "file"):
-        raise UserError(
-            f"--book-url must start with https://, http:// or file:, not {args.book_url}"
-        )
+    check_book_url("--book-url", args.book_url)
     from ensemble_lab._site.build import build
 
     # The port is taken first, so that a busy one is reported before the build and not after it.

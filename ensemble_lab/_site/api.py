@@ -10,8 +10,8 @@ from typing import Any
 
 import ensemble_lab
 
-#: Reached through the commands and the notebooks, and not by import.
-_NOT_LIBRARY = ("ensemble_lab.course", "ensemble_lab.checks.")
+#: It needs nbgrader to be of any use, and only a course's own configuration calls it.
+_NOT_LIBRARY = "ensemble_lab.course"
 #: Methods that the page describes once, and not under each class.
 _COMMON = {"get_params", "set_params", "score", "count", "index"}
 
@@ -19,7 +19,7 @@ _COMMON = {"get_params", "set_params", "score", "count", "index"}
 def _public_modules(package: ModuleType) -> Iterator[ModuleType]:
     yield package
     for found in pkgutil.iter_modules(getattr(package, "__path__", []), f"{package.__name__}."):
-        if "._" not in found.name and not found.name.startswith(_NOT_LIBRARY):
+        if "._" not in found.name and found.name != _NOT_LIBRARY:
             yield from _public_modules(import_module(found.name))
 
 

@@ -9,7 +9,8 @@ import nbformat
 from ensemble_lab import datasets
 from ensemble_lab._sections import CHAPTERS
 from ensemble_lab._site import api
-from ensemble_lab.checks._notebooks import assignments, read_exercise, released_notebook
+from ensemble_lab.checks._exercise import assignments, read_exercise
+from ensemble_lab.checks._notebooks import released_notebook
 
 _MARKER = re.compile(r"^<!-- generate (\w+) ?(\w+)? -->$", re.MULTILINE)
 

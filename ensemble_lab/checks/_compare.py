@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ensemble_lab.checks._question import Case, Failure
+from ensemble_lab.checks._question import Case, Failure, Judge
 
 #: Wide enough for float32 arithmetic, and far narrower than any wrong formula.
 RTOL, ATOL = 1e-4, 1e-6
@@ -136,6 +136,36 @@ def equals_expected(case: Case, value: Any) -> Failure | None:
     return None if same(value, case.expected) else differs(case.expected, value)
 
 
-def like(wrong: Callable[..., Any]) -> Callable[[Case, Any], bool]:
-    """For `Mistake.when`: the result is what `wrong(*inputs)` gives."""
-    return lambda case, value: same(value, wrong(*case.inputs.values()))
+def equals_in(*parts: int) -> Judge:
+    """The judge of some parts of a pair, so that each can earn its own marks."""
+
+    def judge(case: Case, value: Any) -> Failure | None:
+        right = len(value) == 2 and all(same(value[i], case.expected[i]) for i in parts)
+        return None if right else differs(case.expected, value)
+
+    return judge
+
+
+def is_swapped(case: Case, value: Any) -> bool:
+    """For `Mistake.when`: the right parts, in reverse order."""
+    return same(value, case.expected[::-1])
+
+
+def is_cut_short(case: Case, value: Any) -> bool:
+    """For `Mistake.when`: each string is the beginning of the right one."""
+    return all(right.startswith(got) for right, got in zip(case.expected, value, strict=True))
+
+
+def is_one_result(case: Case, value: Any) -> bool:
+    """For `Mistake.when`: a single result, where each row needs its own."""
+    return np.size(value) == 1 < len(case.expected)
+
+
+def part_like(index: int, *wrong: Callable[..., Any]) -> Callable[[Case, Any], bool]:
+    """For `Mistake.when`: that part of the pair is what one of the `wrong` formulas gives."""
+    return lambda case, value: any(same(value[index], f(*case.inputs.values())) for f in wrong)
+
+
+def like(*wrong: Callable[..., Any]) -> Callable[[Case, Any], bool]:
+    """For `Mistake.when`: the result is what one of the `wrong` formulas gives on the inputs."""
+    return lambda case, value: any(same(value, f(*case.inputs.values())) for f in wrong)

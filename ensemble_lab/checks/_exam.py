@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ensemble_lab.checks._diagnose import Trial, no_marks, verdict
+from ensemble_lab.checks._probes import decode, encode, observe
 from ensemble_lab.checks._question import Case, Question
 from ensemble_lab.checks._verdict import GENERAL, Diagnosis, Verdict
-from ensemble_lab.checks.probes import decode, encode, observe
 
 
 def derive_seed(*parts: object) -> int:
@@ -28,7 +28,7 @@ class Exam:
     """
 
     def __init__(self, assignment: str, seed: int | None = None) -> None:
-        questions = import_module(f"ensemble_lab.checks.{assignment}").QUESTIONS
+        questions = import_module(f"ensemble_lab.checks._questions.{assignment}").QUESTIONS
         self.assignment = assignment
         self._seed = seed
         self._questions: dict[str, Question] = {question.name: question for question in questions}

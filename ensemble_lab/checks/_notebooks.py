@@ -10,17 +10,7 @@ from nbformat import NotebookNode, from_dict
 
 from ensemble_lab._sections import CHAPTERS, LOCAL_BOOK_URL, SECTIONS
 from ensemble_lab.checks._exam import derive_seed
-from ensemble_lab.checks._exercise import SOLUTION, Block, assignments, read_exercise
-
-__all__ = [
-    "FORMAT",
-    "assignment_seed",
-    "assignments",
-    "hidden_check",
-    "read_exercise",
-    "released_notebook",
-    "source_notebook",
-]
+from ensemble_lab.checks._exercise import SOLUTION, Block, read_exercise
 
 #: The version of the notebooks' layout, kept in `metadata.ensemble_lab.format`.
 FORMAT = 1

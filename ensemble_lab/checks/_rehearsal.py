@@ -13,8 +13,9 @@ from nbformat import NotebookNode
 from ensemble_lab._errors import UserError
 from ensemble_lab._sections import LOCAL_BOOK_URL
 from ensemble_lab.checks._exam import Exam
+from ensemble_lab.checks._exercise import assignments, read_exercise
 from ensemble_lab.checks._in_kernel import SAMPLE_NOTE
-from ensemble_lab.checks._notebooks import assignments, read_exercise, released_notebook
+from ensemble_lab.checks._notebooks import released_notebook
 from ensemble_lab.checks._run.definitions import functions
 from ensemble_lab.checks._run.graft import graft
 from ensemble_lab.checks._run.launch import Fresh

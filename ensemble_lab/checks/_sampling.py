@@ -9,8 +9,8 @@ import numpy as np
 
 from ensemble_lab.checks._chance import believable
 from ensemble_lab.checks._compare import as_array, as_indices, show
-from ensemble_lab.checks._question import Failure, Mistake
-from ensemble_lab.checks.probes import encode
+from ensemble_lab.checks._probes import encode
+from ensemble_lab.checks._question import Criterion, Failure, Mistake
 
 GENERATOR_IGNORED = Mistake(
     "generator-ignored",
@@ -125,6 +125,27 @@ def _dependence(table: np.ndarray, n: int) -> Failure | None:
             actual = f"these counts: {show(happened.sum(axis=0))}"
             return Failure(f"each row {words.format(share)}", actual, "draws-not-independent")
     return None
+
+
+def draw_seed(rng: np.random.Generator) -> int:
+    """A seed for the generator that a student's function is given. It is short, to be shown."""
+    return int(rng.integers(100_000))
+
+
+def seeded_call(call: str, seed: int, repeats: int = 1) -> str:
+    """The code to show for a call that takes `rng`, made one or more times."""
+    calls = call if repeats == 1 else f"[{call} for _ in range({repeats})]"
+    return f"rng = np.random.default_rng({seed})\n{calls}"
+
+
+def reseeded_call(call: str, seed: int) -> str:
+    """The code to show for the three runs that `not_repeatable` judges."""
+    return f"[{call} for rng in map(np.random.default_rng, {[seed, seed, seed + 1]})]"
+
+
+def from_generator(words: str, weight: float) -> Criterion:
+    """The criterion that a result follows the seed of the generator that is passed in."""
+    return Criterion("generator", words, weight, lambda case, runs: not_repeatable(runs))
 
 
 def not_repeatable(runs: Any) -> Failure | None:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ensemble_lab._validation import Array, check_choice, check_weights
 
-__all__ = ["entropy", "gini", "impurity_decrease", "information_gain", "squared_error"]
+__all__ = ["entropy", "gini", "information_gain"]
 
 
 def _targets(y: ArrayLike) -> Array:

@@ -54,7 +54,7 @@ def test_what_a_reader_should_not_see_is_refused(tmp_path, body, complaint):
 
 def test_the_cache_expires_with_the_library_its_data_and_viz_but_not_the_graders(tmp_path):
     seen = [execution.library_fingerprint(tmp_path)]
-    for name in ["forest.py", "viz/_style.py", "datasets/wine.csv.gz", "course/batch.py"]:
+    for name in ["forest.py", "viz/_style.py", "datasets/wine.csv.gz", "course/_batch.py"]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(b"new")
         seen.append(execution.library_fingerprint(tmp_path))

@@ -17,8 +17,8 @@ from playwright.sync_api import expect
 import ensemble_lab
 from ensemble_lab._paths import content_root
 from ensemble_lab._sections import CHAPTERS, SECTIONS
-from ensemble_lab.checks._exercise import SOLUTION
-from ensemble_lab.checks._notebooks import assignments, read_exercise, released_notebook
+from ensemble_lab.checks._exercise import SOLUTION, assignments, read_exercise
+from ensemble_lab.checks._notebooks import released_notebook
 from tests.book.browser import DESKTOP, PHONE, Tab
 from tests.book.jupyterlab import jupyterlab
 

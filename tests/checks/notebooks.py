@@ -3,7 +3,8 @@
 import nbformat
 
 from ensemble_lab.checks._corpus import versions
-from ensemble_lab.checks._notebooks import read_exercise, released_notebook
+from ensemble_lab.checks._exercise import read_exercise
+from ensemble_lab.checks._notebooks import released_notebook
 
 
 def wrong(assignment, function, diagnosis):

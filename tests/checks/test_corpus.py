@@ -13,9 +13,10 @@ from ensemble_lab.checks._compare import show_call
 from ensemble_lab.checks._corpus import Version, versions
 from ensemble_lab.checks._corpus.trial import is_fair, is_named, mark, namespace
 from ensemble_lab.checks._exam import Exam
-from ensemble_lab.checks._notebooks import assignments, read_exercise, released_notebook
+from ensemble_lab.checks._exercise import assignments, read_exercise
+from ensemble_lab.checks._notebooks import released_notebook
+from ensemble_lab.checks._probes import decode, encode, observe
 from ensemble_lab.checks._verdict import GENERAL, Verdict
-from ensemble_lab.checks.probes import decode, encode, observe
 
 
 @cache

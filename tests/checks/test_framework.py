@@ -17,9 +17,9 @@ from ensemble_lab.checks import check
 from ensemble_lab.checks._chance import FALSE_FAILURE, bounds
 from ensemble_lab.checks._corpus.trial import namespace
 from ensemble_lab.checks._exam import Exam
-from ensemble_lab.checks._notebooks import read_exercise
+from ensemble_lab.checks._exercise import read_exercise
+from ensemble_lab.checks._probes import Unusable, decode, encode, fault, observe, plain
 from ensemble_lab.checks._verdict import GENERAL, Verdict
-from ensemble_lab.checks.probes import Unusable, decode, encode, fault, observe, plain
 from tests.checks.notebooks import wrong
 
 VOTING, BAGGING = Exam("voting", 1), Exam("bagging", 1)
@@ -223,13 +223,13 @@ def test_probes_import_no_algorithm():
 import importlib, importlib.util, pkgutil, sys
 spec = importlib.util.find_spec("ensemble_lab")
 sys.modules["ensemble_lab"] = importlib.util.module_from_spec(spec)
-from ensemble_lab.checks import probes
-for found in pkgutil.iter_modules(probes.__path__):
-    importlib.import_module(f"{probes.__name__}.{found.name}")
+from ensemble_lab.checks import _probes
+for found in pkgutil.iter_modules(_probes.__path__):
+    importlib.import_module(f"{_probes.__name__}.{found.name}")
 print(*(name for name in sys.modules if name.startswith("ensemble_lab.") and "probes" not in name))
 """
     loaded = subprocess.check_output([sys.executable, "-c", script], encoding="utf-8").split()
-    assert set(loaded) == {"ensemble_lab.checks", "ensemble_lab._sections"}
+    assert set(loaded) == {f"ensemble_lab.{name}" for name in ("checks", "_sections", "_errors")}
 
 
 def test_the_guides_example_question_works(monkeypatch):
@@ -237,7 +237,7 @@ def test_the_guides_example_question_works(monkeypatch):
     names = {}
     exec(re.search(r"```python\n(import numpy.*?)```", guide, flags=re.DOTALL)[1], names)
     module = SimpleNamespace(QUESTIONS=[names["AVERAGE"]])
-    monkeypatch.setitem(sys.modules, "ensemble_lab.checks.trial", module)
+    monkeypatch.setitem(sys.modules, "ensemble_lab.checks._questions.trial", module)
     exam = Exam("trial", 1)
     assert exam.sit({"average": lambda p: p.mean(axis=0)}, "average").fraction == 1
     assert ids(exam.sit({"average": lambda p: p.sum(axis=0)}, "average")) == ["summed"]

@@ -6,9 +6,9 @@ import pytest
 from ensemble_lab import DecisionTreeClassifier
 from ensemble_lab.checks._compare import same
 from ensemble_lab.checks._exam import Exam
-from ensemble_lab.checks._passes import _slipped
-from ensemble_lab.checks._replay import mirrored, replay
-from ensemble_lab.checks._splits import gain_table
+from ensemble_lab.checks._questions.dropout.passes import _slipped
+from ensemble_lab.checks._questions.forest.best_split import gain_table
+from ensemble_lab.checks._questions.forest.replay import mirrored, replay
 from ensemble_lab.trees.impurity import information_gain
 
 

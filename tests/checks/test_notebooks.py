@@ -7,12 +7,10 @@ import nbformat
 import pytest
 
 from ensemble_lab._errors import UserError
-from ensemble_lab.checks._exercise import SOLUTION, parse_exercise
+from ensemble_lab.checks._exercise import SOLUTION, assignments, parse_exercise, read_exercise
 from ensemble_lab.checks._notebooks import (
     assignment_seed,
-    assignments,
     hidden_check,
-    read_exercise,
     released_notebook,
     source_notebook,
 )

@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 #: All of the package that a worker can import, and all that a confined one can read.
-VISIBLE = ("datasets", "viz", "checks/probes", "checks/_run", "_errors.py", "_sections.py")
+VISIBLE = ("datasets", "viz", "checks/_probes", "checks/_run", "_errors.py", "_sections.py")
 
 
 class Guard:

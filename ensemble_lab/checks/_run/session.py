@@ -15,6 +15,7 @@ from nbformat import NotebookNode
 from ensemble_lab._errors import UserError
 from ensemble_lab._sections import LOCAL_BOOK_URL
 from ensemble_lab.checks._exam import Exam
+from ensemble_lab.checks._probes import decode, encode, fault
 from ensemble_lab.checks._run.channel import (
     Channel,
     Fault,
@@ -27,9 +28,9 @@ from ensemble_lab.checks._run.limits import Limits
 from ensemble_lab.checks._run.outputs import Allowance, CellError, printed, reported_error, shown
 from ensemble_lab.checks._run.reading import grade_id, is_answer, is_test, marking
 from ensemble_lab.checks._verdict import GENERAL, Diagnosis, Result, Verdict
-from ensemble_lab.checks.probes import decode, encode, fault
 
 _CALLS_CHECK = re.compile(r"(?<!def )(?<![.\w])check\(")
+_FAILED_TEST = "The tests in this cell did not all pass."
 _FLAGS = {
     "uses-reference": "The code asked for the course's own implementation.",
     "tampering": "The code replaced the checker or a part of it.",
@@ -194,7 +195,7 @@ class _Judge:
         elif isinstance(value, float) and points:
             fraction = 0.0 if math.isnan(value) else min(max(value / points, 0.0), 1.0)
         if fraction < 1 and not diagnoses:
-            diagnoses = [Diagnosis("failed-test", "The tests in this cell did not all pass.")]
+            diagnoses = [Diagnosis("failed-test", _FAILED_TEST)]
         if source == cell.source:  # What a hidden test prints could give it away.
             outputs = self.allowance.outputs(reply)
             cell.outputs = [o for o in outputs if o.output_type != "execute_result"]
@@ -270,9 +271,7 @@ def _failed_test(error: CellError) -> Diagnosis:
     if error.kind != "cell-error":
         return Diagnosis(error.kind, GENERAL[error.kind], detail=str(error))
     where = f"Line {error.line} of the tests: " if error.line else ""
-    return Diagnosis(
-        "failed-test", "The tests in this cell did not all pass.", detail=f"{where}{error}"
-    )
+    return Diagnosis("failed-test", _FAILED_TEST, detail=f"{where}{error}")
 
 
 def _sentence(words: str) -> str:

@@ -23,7 +23,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ensemble_lab.checks import probes
+from ensemble_lab.checks import _probes
+from ensemble_lab.checks._probes import decode, encode, observe
 from ensemble_lab.checks._run.boot import Guard
 from ensemble_lab.checks._run.limits import MB, Limits
 from ensemble_lab.checks._run.shell import (
@@ -33,7 +34,6 @@ from ensemble_lab.checks._run.shell import (
     no_keyboard,
     start_shell,
 )
-from ensemble_lab.checks.probes import decode, encode, observe
 
 _WARM_UP = """
 import numpy.random, numpy.testing, matplotlib.pyplot as plt
@@ -64,8 +64,8 @@ class Worker:
         self.checks = sys.modules["ensemble_lab.checks"]
         vars(self.checks).update(check=stand_in, __all__=["check"])
         builtins.input = getpass.getpass = no_keyboard
-        for module in pkgutil.iter_modules(probes.__path__):
-            import_module(f"{probes.__name__}.{module.name}")
+        for module in pkgutil.iter_modules(_probes.__path__):
+            import_module(f"{_probes.__name__}.{module.name}")
 
     def warm_up(self) -> None:
         """Import and draw once, so that the workers forked from this one need not."""
@@ -111,7 +111,7 @@ class Worker:
         self.probes = [
             (module, {key: value for key, value in vars(module).items() if callable(value)})
             for name, module in sys.modules.items()
-            if name == "ensemble_lab.checks" or name.startswith("ensemble_lab.checks.probes")
+            if name == "ensemble_lab.checks" or name.startswith("ensemble_lab.checks._probes")
         ]
         if sys.platform != "win32":
             _set_limits(self.limits)

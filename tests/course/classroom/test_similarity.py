@@ -8,10 +8,11 @@ import pytest
 
 from ensemble_lab import voting
 from ensemble_lab.checks._corpus import versions
-from ensemble_lab.checks._notebooks import assignments, read_exercise, released_notebook
-from ensemble_lab.course.fingerprints import pieces
-from ensemble_lab.course.report import reference_pieces
-from ensemble_lab.course.similarity import find_copies
+from ensemble_lab.checks._exercise import assignments, read_exercise
+from ensemble_lab.checks._notebooks import released_notebook
+from ensemble_lab.course._fingerprints import pieces
+from ensemble_lab.course._report import reference_pieces
+from ensemble_lab.course._similarity import find_copies
 
 SHORT = "def vote(votes):\n    return np.array([Counter(c).most_common(1)[0][0] for c in votes.T])"
 

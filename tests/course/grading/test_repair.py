@@ -9,9 +9,9 @@ import pytest
 
 from ensemble_lab.checks._notebooks import released_notebook
 from ensemble_lab.checks._run.reading import grade_id
-from ensemble_lab.course.folder import Course
-from ensemble_lab.course.judge import repair
-from ensemble_lab.course.master import load_master
+from ensemble_lab.course._folder import Course
+from ensemble_lab.course._judge import repair
+from ensemble_lab.course._master import load_master
 from tests.course.grading.samples import RIGHT, WRITTEN, cell, code, hand_in, insert_after, solved
 
 

@@ -17,8 +17,8 @@ from ensemble_lab._errors import UserError
 from ensemble_lab.checks._run import launch
 from ensemble_lab.checks._run.limits import Limits
 from ensemble_lab.checks._run.session import run_notebook
-from ensemble_lab.course import confinement
-from ensemble_lab.course.folder import Course
+from ensemble_lab.course import _confinement as confinement
+from ensemble_lab.course._folder import Course
 from tests.course.grading.samples import code, needs_bwrap
 
 
@@ -153,8 +153,8 @@ from pathlib import Path
 from nbformat import from_dict
 from ensemble_lab.checks._run.launch import Forked, Fresh
 from ensemble_lab.checks._run.session import run_notebook
-from ensemble_lab.course.confinement import _command
-from ensemble_lab.course.folder import Course
+from ensemble_lab.course._confinement import _command
+from ensemble_lab.course._folder import Course
 
 course, warm, paths = Course(Path(sys.argv[1])), sys.argv[2] == "warm", sys.argv[3:]
 launcher = (Forked if warm else Fresh)(_command(course, own_folders=not warm))
@@ -185,7 +185,12 @@ def test_the_reference_is_out_of_sight_however_it_is_installed(tmp_path, layout,
     for path in made:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
-    inside = ["voting.py", "checks/voting.py", "checks/_corpus/voting.txt", "__init__.py"]
+    inside = [
+        "voting.py",
+        "checks/_questions/voting/votes.py",
+        "checks/_corpus/voting.txt",
+        "__init__.py",
+    ]
     paths = made + [package / name for name in inside]
     assert all(path.exists() for path in paths)
     quick = "import sys; sys.modules['rfc3987_syntax'] = None"  # a slow import that nothing needs

@@ -1,0 +1,1 @@
+"""One package an assignment, with a module for each function or pair of like functions."""
