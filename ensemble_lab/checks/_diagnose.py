@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from ensemble_lab.checks._common_errors import COMMON_ERRORS
 from ensemble_lab.checks._compare import same, show, show_call, size
 from ensemble_lab.checks._question import Case, Criterion, Failure, Judge, Mistake, Question
 from ensemble_lab.checks._verdict import GENERAL, Diagnosis, Result, Verdict
@@ -34,8 +35,8 @@ def _holds(test: Callable[..., Any], *args: Any) -> bool:
 def _failure(judge: Judge, trial: Trial) -> Failure | None:
     case, outcome, _ = trial
     if "raised" in outcome:
-        inside = f" (in {outcome['inside']})" if outcome.get("inside") else ""
-        actual = f"{outcome['raised']}{inside}"
+        where = ": ".join(str(outcome[key]) for key in ("inside", "line") if outcome.get(key))
+        actual = str(outcome["raised"]) + f"\nin {where}" * bool(where)
     elif "value" not in outcome:
         actual = str(outcome.get("unusable"))
     else:
@@ -49,7 +50,8 @@ def _failure(judge: Judge, trial: Trial) -> Failure | None:
 
 def _explained(mistake: Mistake, misses: Sequence[_Miss]) -> _Miss | None:
     """The smallest miss that shows the mistake, if it accounts for these misses as a whole."""
-    wrong = [miss for miss in misses if "value" in miss.trial.outcome]
+    # A `return` inside a loop gives None when the loop is empty, which says nothing more.
+    wrong = [miss for miss in misses if miss.trial.outcome.get("value") is not None]
     errors = [str(m.trial.outcome["raised"]) for m in misses if "raised" in m.trial.outcome]
     if mistake.raises and not all(re.search(mistake.raises, error) for error in errors):
         return None
@@ -80,6 +82,19 @@ def _general(id: str) -> Mistake:
     return Mistake(id, GENERAL[id])
 
 
+def _symptom(miss: _Miss) -> Mistake:
+    """What can be said of a miss that none of the question's own mistakes explains."""
+    outcome = miss.trial.outcome
+    if "raised" in outcome:
+        known = (error for error in COMMON_ERRORS if _explained(error, [miss]))
+        return next(known, _general("raised"))
+    if "value" not in outcome:
+        return _general("wrong-kind")
+    return _general(
+        "not-a-number" if re.search(r"\bnan\b", miss.failure.actual) else "wrong-answer"
+    )
+
+
 def _name_mistake(
     mistakes: Sequence[Mistake],
     criterion: Criterion,
@@ -107,7 +122,7 @@ def _name_mistake(
     for mistake in guesses:
         if basics_met and mistake.only == criterion.id:
             return mistake, smallest
-    return _general("raised" if "raised" in smallest.trial.outcome else "wrong-answer"), smallest
+    return _symptom(smallest), smallest
 
 
 def _memorised(trials: Sequence[Trial], misses: dict[str, list[_Miss]]) -> bool:
@@ -133,14 +148,15 @@ def _diagnoses(
     for criterion in failed:
         # One mistake that explains two criteria is likelier than two mistakes.
         mistakes = sorted(question.mistakes, key=lambda mistake: mistake.id not in named)
-        puzzled = "wrong-answer" in named
+        puzzled = not named.keys().isdisjoint(("wrong-answer", "not-a-number"))
         mistake, miss = _name_mistake(
             mistakes, criterion, misses[criterion.id], basics_met, puzzled
         )
         named.setdefault(mistake.id, (mistake, miss))
-    if not basics_met:  # Everything else may follow from that, so unnamed failures add nothing.
-        kept = [id for id in named if id not in GENERAL] or list(named)[:1]
-        named = {id: named[id] for id in kept}
+    if not basics_met:  # Everything else may follow from that, so one account is all that is safe.
+        own = {mistake.id for mistake in question.mistakes}
+        kept = min(named, key=lambda id: id not in own)
+        named = {kept: named[kept]}
     return [_diagnosis(question, mistake, miss) for mistake, miss in named.values()]
 
 

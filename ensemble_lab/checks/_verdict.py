@@ -12,6 +12,9 @@ GENERAL = {
     "not-defined": "No function of this name is defined. Run its answer cell, and keep its name.",
     "wrong-answer": "The result is wrong, in a way that the check does not recognise. Paste the "
     "input below into a new cell, and print each step to find the first that surprises you.",
+    "wrong-kind": "The result is not the kind of thing that the contract asks for.",
+    "not-a-number": "The result holds NaN. That comes of 0 / 0, of the mean of nothing, of the "
+    "logarithm of a negative number, or of arithmetic on infinities. Print each step to find it.",
     "raised": "The function raised an error on an input that the contract allows.",
     "unknown-name": "The function uses a name that is not defined. Check its spelling, and that "
     "the cell which defines or imports it is above the check and has been run.",

@@ -15,6 +15,7 @@ import pytest
 from ensemble_lab._paths import content_root
 from ensemble_lab.checks import check
 from ensemble_lab.checks._chance import FALSE_FAILURE, bounds
+from ensemble_lab.checks._common_errors import COMMON_ERRORS
 from ensemble_lab.checks._corpus.trial import namespace
 from ensemble_lab.checks._exam import Exam
 from ensemble_lab.checks._exercise import read_exercise
@@ -96,13 +97,39 @@ def test_the_reference_earns_nothing(source):
         ("raise KeyboardInterrupt", "timeout"),
         ("raise MemoryError", "memory"),
         ("return majority_vote(votes)", "raised"),
-        ("import itertools; return itertools.count()", "wrong-answer"),
-        ("a = []; a.append(a); return a", "wrong-answer"),
+        ("import itertools; return itertools.count()", "wrong-kind"),
+        ("a = []; a.append(a); return a", "wrong-kind"),
+        ("return np.array(set(votes[0]))", "wrong-kind"),
+        ("return votes[0] * np.nan", "not-a-number"),
     ],
 )
 def test_a_function_that_misbehaves_gets_a_verdict(body, id):
     verdict = majority(f"def majority_vote(votes):\n    {body}", Exam("voting"))
     assert (verdict.fraction, ids(verdict)) == (0, [id])
+
+
+ERRORS = {
+    "array-as-condition": ["not votes", "max(votes, 0)"],
+    "none-used": ["[].append(1)[0]", "len(votes.tolist().sort())"],
+    "list-as-array": ["votes.tolist()[:, 0]", "[1, 2][votes[0]]", "[1].shape", "[1] * 0.5", "~[1]"],
+    "not-an-integer": ["votes[0.5]", "votes[np.zeros(2)]", "range(4 / 2)", "[1][0.0]"],
+    "caret-for-power": ["0.5 ^ 2", "np.ones(2) ^ 2"],
+    "integers-hold-no-fractions": ["np.arange(2).__iadd__(0.5)"],
+    "shapes-do-not-fit": ["np.ones(2) + np.ones(3)", "np.ones(2) @ np.ones(3)"],
+    "no-such-axis": ["votes[0, 0, 0]", "votes.sum(axis=2)", "np.float64(1)[0]"],
+    "index-past-the-end": ["votes[len(votes)]", "[][0]"],
+    "nothing-to-choose-from": ["max([])", "np.argmax([])", "np.max([])"],
+    "wrong-number-of-parts": ["[a for a, b in [[1]]]"],
+    "set-on-some-paths": ["best; best = 0"],
+    "no-such-attribute": ["votes.median()"],
+    "wrong-arguments": ["majority_vote()", "majority_vote(1, 2)", "majority_vote(1, axis=0)"],
+}
+
+
+@pytest.mark.parametrize("id", [error.id for error in COMMON_ERRORS])
+def test_a_common_error_is_explained_as_this_python_and_numpy_word_it(id):
+    for code in ERRORS[id]:
+        assert ids(majority(f"def majority_vote(votes):\n    {code}", Exam("voting"))) == [id], code
 
 
 def test_only_a_function_that_changes_its_input_is_shown_as_failing_to_leave_it_alone():

@@ -6,7 +6,7 @@ import pytest
 from ensemble_lab import DecisionTreeClassifier
 from ensemble_lab.checks._compare import same
 from ensemble_lab.checks._exam import Exam
-from ensemble_lab.checks._questions.dropout.passes import _slipped
+from ensemble_lab.checks._questions.dropout.passes import slipped
 from ensemble_lab.checks._questions.forest.best_split import gain_table
 from ensemble_lab.checks._questions.forest.replay import mirrored, replay
 from ensemble_lab.trees.impurity import information_gain
@@ -40,4 +40,4 @@ def test_the_references_tree_replays_and_its_mirror_image_does_not(max_depth):
 @pytest.mark.parametrize("question", ["forward", "gradients"])
 def test_the_passes_that_name_a_slip_are_right_when_they_make_none(question):
     for case, _ in Exam("dropout", 1)._cases(question):
-        assert same(_slipped("", **case.inputs), case.expected)
+        assert same(slipped("", **case.inputs), case.expected)

@@ -7,6 +7,7 @@ Nothing here imports an algorithm or knows a right answer. A probe is a function
 
 import contextlib
 import io
+import linecache
 import logging
 import random
 import traceback
@@ -51,6 +52,17 @@ def stacked(samples: Iterable[Any]) -> Any:
         return np.array(rows)
     except ValueError:
         return rows
+
+
+def linear_model(w: np.ndarray) -> Function:
+    """For probes: a model that predicts `X @ w`. Like any real one, it needs a table."""
+
+    def model(X: Any) -> np.ndarray:
+        if np.ndim(X) != 2:
+            raise ValueError(f"a model takes a table (rows, features), not shape {np.shape(X)}")
+        return np.asarray(X) @ w
+
+    return model
 
 
 def fault(kind: str, detail: str = "") -> dict[str, Any]:
@@ -110,11 +122,15 @@ def _unchanged(before: Any, after: Any) -> bool:
 
 
 def _describe(error: BaseException, namespace: dict[str, Any]) -> dict[str, str]:
-    """The error, and the last of the student's own functions that it passed through."""
-    frames = [f for f, _ in traceback.walk_tb(error.__traceback__) if f.f_globals is namespace]
-    names = [f.f_code.co_name for f in frames if not f.f_code.co_name.startswith("<")]
+    """The error, and the last of the student's own functions and lines that it passed through."""
+    inside = line = ""
+    for frame, number in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals is namespace:
+            code = frame.f_code
+            inside = inside if code.co_name.startswith("<") else code.co_name
+            line = linecache.getline(code.co_filename, number or 0)
     text = traceback.format_exception_only(error)[-1].strip()
-    return {"raised": text[:300], "inside": names[-1] if names else ""}
+    return {"raised": text[:300], "inside": inside, "line": line.strip()[:150]}
 
 
 def _call(function: Callable[..., Any], /, **inputs: Any) -> Any:

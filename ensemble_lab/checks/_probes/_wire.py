@@ -7,7 +7,7 @@ string-keyed dicts of plain data.
 import base64
 import json
 import numbers
-from collections.abc import Iterator, KeysView, Mapping, ValuesView
+from collections.abc import Iterable, Iterator, KeysView, Mapping, ValuesView
 from decimal import Decimal
 from itertools import islice
 from typing import Any
@@ -62,6 +62,9 @@ def plain(value: Any) -> Any:
         if hasattr(value, "__array__") and not isinstance(value, np.generic | type):
             array = np.asarray(value)
             spend(0, array.nbytes)
+            if array.ndim == 0 and isinstance(array.item(), Iterable) and array.dtype == object:
+                kind = type(array.item()).__name__  # as from np.array({1, 2})
+                raise Unusable(f"an array of shape () that wraps a {kind}. Make that a list first")
             if array.ndim and array.dtype.kind in _ARRAY_KINDS and array.itemsize:
                 return array.copy()
             return convert(array.tolist(), depth + 1)

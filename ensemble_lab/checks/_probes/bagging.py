@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ensemble_lab.checks._probes import Function, Unusable, pair, returned, stacked
+from ensemble_lab.checks._probes import Function, Unusable, linear_model, pair, returned, stacked
 
 
 def draws(function: Function, n: int, seed: int, repeats: int, **fraction: float) -> Any:
@@ -55,4 +55,4 @@ def reseeded_samples(function: Function, seed: int, **inputs: Any) -> list[Any]:
 
 def linear_models(function: Function, W: np.ndarray, X: np.ndarray) -> Any:
     """The function's result for models that predict `X @ w`, one for each row of `W`."""
-    return function([lambda X, w=w: np.asarray(X) @ w for w in W], X)
+    return function([linear_model(w) for w in W], X)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ensemble_lab.checks._probes import Function, Unusable, pair, returned, stacked
+from ensemble_lab.checks._probes import Function, Unusable, linear_model, pair, returned, stacked
 
 
 def subsets(function: Function, correct: np.ndarray, seed: int, repeats: int) -> Any:
@@ -66,4 +66,4 @@ def staged(
     function: Function, start: float, W: np.ndarray, X: np.ndarray, learning_rate: float
 ) -> Any:
     """The function's result for models that predict `X @ w`, one for each row of `W`."""
-    return function(start, [lambda X, w=w: np.asarray(X) @ w for w in W], X, learning_rate)
+    return function(start, [linear_model(w) for w in W], X, learning_rate)

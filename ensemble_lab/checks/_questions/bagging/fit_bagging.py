@@ -57,6 +57,8 @@ def _judge_member(case: Case, number: int, learnt: Any, sample: Any) -> Failure 
         return None
     if seen == _rows(X, y):
         mistake = "trained-on-everything"
+    elif (seen_X.dtype.kind == "U") != (X.dtype.kind == "U"):
+        mistake = "features-as-text"
     elif seen is None or not all(row in _rows(X, y) for row in seen):
         mistake = "drawn-apart"
     else:
@@ -119,6 +121,11 @@ FIT_BAGGING = Question(
             "drawn-apart",
             "Rows of `X` reach the learner with other rows' targets. Draw one set of indices for "
             "each model, and use it for both `X` and `y`.",
+        ),
+        Mistake(
+            "features-as-text",
+            "The features reach the learner as text. An array has one type, so joining `X` to "
+            "labels that are strings converts it. Index `X` and `y` separately.",
         ),
         Mistake(
             "samples-not-seen",

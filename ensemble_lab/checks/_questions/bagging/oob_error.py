@@ -53,6 +53,15 @@ def _draw_error_case(rng: Generator, criterion: str, kind: str, n_models: int, n
     return _error_case(criterion, labels[predictions], samples, labels[y])
 
 
+def _plurality_case(rng: Generator, n: int) -> Case:
+    """Five models vote on each row. The right label often wins with only two of their votes."""
+    samples = np.repeat([[0] * n, [1] * n], 5, axis=0)
+    y = rng.permutation(n) % 4
+    ballots = np.array([[0, 0, 1, 2, 3], [0, 0, 1, 2, 3], [1, 1, 0, 2, 3]])[rng.permutation(n) % 3]
+    predictions = (y + rng.permuted(ballots, axis=1).T) % 4
+    return _error_case("plurality", np.tile(predictions, (2, 1)), samples, y)
+
+
 def _error_cases(rng: Generator) -> Iterator[Case]:
     for n_models, n in (3, 3), (5, 6), (11, 37):
         yield _draw_error_case(rng, "vote", "classes", n_models, n)
@@ -61,6 +70,8 @@ def _error_cases(rng: Generator) -> Iterator[Case]:
     for kind in "integers", "strings":
         for n_models, n in (3, 4), (7, 19):
             yield _draw_error_case(rng, "labels", kind, n_models, n)
+    for n in 4, 13:
+        yield _plurality_case(rng, n)
     for n_models, n in (4, 4), (7, 23):
         yield _draw_error_case(rng, "ties", "classes", n_models, n)
 
@@ -107,7 +118,8 @@ OOB_ERROR = Question(
     "oob_error",
     "oob-error",
     (
-        Criterion("vote", "each row is judged by a vote of the models that never saw it", 4.5),
+        Criterion("vote", "each row is judged by a vote of the models that never saw it", 4),
+        Criterion("plurality", "a label that wins with under half of the votes", 0.5),
         Criterion("unvoted", "rows that every model saw are left out", 2.5),
         Criterion("labels", "labels that are negative integers or strings", 1),
         Criterion("ties", "tied votes", 1),
@@ -165,6 +177,13 @@ OOB_ERROR = Question(
             "The function fails when a row is in every sample. Such a row has no out-of-bag vote, "
             "and is to be skipped.",
             only="unvoted",
+        ),
+        Mistake(
+            "half-needed",
+            "The vote fails with many classes. The commonest label wins even with under half of "
+            "the votes, so a row can be right although most of its voters are wrong.",
+            only="plurality",
+            section="majority-vote",
         ),
         Mistake(
             "unusual-labels",

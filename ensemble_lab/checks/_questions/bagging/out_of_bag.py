@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ensemble_lab import bootstrap
-from ensemble_lab.checks._compare import as_array, as_indices, show
+from ensemble_lab.checks._compare import as_array, as_indices, like, show
 from ensemble_lab.checks._question import Case, Criterion, Failure, Mistake, Question
 
 
@@ -20,7 +20,7 @@ def _rows_cases(rng: Generator) -> Iterator[Case]:
     for n in 4, 9, 40:
         yield _rows_case("rows", rng.permutation([n - 1, *rng.integers(1, n, size=n - 1)]), n)
     for n, size in (5, 2), (4, 7), (30, 12), (25, 40):
-        yield _rows_case("sizes", rng.integers(n - 1, size=size), n)
+        yield _rows_case("sizes", rng.integers(n - 2, size=size), n)
     yield _rows_case("edges", [0], 1)
     yield _rows_case("edges", rng.permutation(4), 4)
     yield _rows_case("edges", [], int(rng.integers(2, 6)))
@@ -78,6 +78,25 @@ OUT_OF_BAG = Question(
             when=lambda case, value: set(value) == set(case.inputs["indices"]),
         ),
         Mistake(
+            "last-row-missed",
+            "The last row is never reported. `range(n)` already stops at n - 1.",
+            when=lambda case, value: _lists(value, set(case.expected) - {case.inputs["n"] - 1}),
+        ),
+        Mistake(
+            "negative-indices",
+            "Negative indices count from the end. In NumPy they do not leave rows out, as they do "
+            "in R.",
+            when=like(
+                lambda rows, n: np.arange(n)[-rows], lambda rows, n: np.arange(n)[-np.unique(rows)]
+            ),
+        ),
+        Mistake(
+            "removed-twice",
+            "A row that was drawn twice is removed twice, and the second time it is no longer "
+            "there.",
+            raises=r"x not in list|KeyError",
+        ),
+        Mistake(
             "n-from-sample",
             "The number of rows is taken from the sample's length or its largest index. Neither "
             "need be n, which is why n is an argument.",
@@ -92,6 +111,11 @@ OUT_OF_BAG = Question(
             "first-row-missed",
             "Row 0 is never reported. The rows are numbered from 0 to n - 1.",
             when=lambda case, value: _lists(value, set(case.expected) - {0}),
+        ),
+        Mistake(
+            "row-n-reported",
+            "The result holds n, which is not a row. The rows are numbered from 0 to n - 1.",
+            when=lambda case, value: case.inputs["n"] in value,
         ),
         Mistake(
             "drawn-rows-remain",

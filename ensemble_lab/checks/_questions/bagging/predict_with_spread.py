@@ -10,6 +10,14 @@ from ensemble_lab import voting
 from ensemble_lab.checks._compare import equals_expected, equals_in, is_swapped, part_like, same
 from ensemble_lab.checks._question import Case, Criterion, Mistake, Question
 
+#: The code to show for the probes' linear models, and the mistake that they refuse.
+LINEAR_MODELS = "models = [lambda X, w=w: (X * w).sum(axis=1) for w in W]"
+ROW_NOT_TABLE = Mistake(
+    "row-not-table",
+    "A model is given a single row, but it takes a table. Call it once on the whole of `X`.",
+    raises="a model takes a table",
+)
+
 
 def divides_by_one_less(count: Callable[[Case], int], power: float) -> Callable[[Case, Any], Any]:
     """For `Mistake.when`: the second half, a variance to that power, has n - 1 in place of n."""
@@ -26,7 +34,7 @@ def divides_by_one_less(count: Callable[[Case], int], power: float) -> Callable[
 def _spread_case(criteria: str, W: np.ndarray, X: np.ndarray) -> Case:
     predictions = W @ X.T
     expected = voting.average_predictions(predictions), predictions.std(axis=0)
-    call = "models = [lambda X, w=w: X @ w for w in W]\npredict_with_spread(models, X)"
+    call = f"{LINEAR_MODELS}\npredict_with_spread(models, X)"
     return Case(criteria, {"W": W, "X": X}, expected, "bagging.linear_models", call=call)
 
 
@@ -96,6 +104,7 @@ PREDICT_WITH_SPREAD = Question(
                 0, lambda W, X: (W @ X.T).sum(axis=0), lambda W, X: np.median(W @ X.T, axis=0)
             ),
         ),
+        ROW_NOT_TABLE,
         Mistake(
             "single-or-integer",
             "The function fails for one model, one row or integer predictions. One model has a "

@@ -8,14 +8,12 @@ from numpy.random import Generator
 
 from ensemble_lab.checks._compare import equals_expected, like
 from ensemble_lab.checks._question import Case, Criterion, Mistake, Question
+from ensemble_lab.checks._questions.bagging.predict_with_spread import LINEAR_MODELS, ROW_NOT_TABLE
 
 
 def _predict_case(criterion: str, start: float, W: Any, X: Any, learning_rate: float) -> Case:
     inputs = {"start": start, "W": W, "X": X, "learning_rate": learning_rate}
-    call = (
-        "models = [lambda X, w=w: X @ w for w in W]\n"
-        "predict_gradient_boosting(start, models, X, learning_rate)"
-    )
+    call = f"{LINEAR_MODELS}\npredict_gradient_boosting(start, models, X, learning_rate)"
     expected = start + learning_rate * _total(W, X)
     return Case(criterion, inputs, expected, "boosting.staged", call=call)
 
@@ -82,6 +80,22 @@ PREDICT_GRADIENT_BOOSTING = Question(
             section="residuals",
         ),
         Mistake(
+            "first-model-only",
+            "Only the first model counts. Is the `return` inside the loop?",
+            when=like(lambda start, W, X, rate: start + rate * _total(W[:1], X)),
+            section="residuals",
+        ),
+        Mistake(
+            "model-left-out",
+            "The first model or the last is left out. The start is not in the list, so all of them "
+            "count.",
+            when=like(
+                lambda start, W, X, rate: start + rate * _total(W[1:], X),
+                lambda start, W, X, rate: start + rate * _total(W[:-1], X),
+            ),
+            section="residuals",
+        ),
+        Mistake(
             "start-repeated",
             "The start is added once for every model. It counts only once.",
             when=like(lambda start, W, X, rate: len(W) * start + rate * _total(W, X)),
@@ -99,6 +113,7 @@ PREDICT_GRADIENT_BOOSTING = Question(
             "are no models. Add over the models, and not over the rows.",
             when=lambda case, value: np.shape(value) != case.expected.shape,
         ),
+        ROW_NOT_TABLE,
         Mistake(
             "no-models",
             "The function fails with no models, one model or one row. With no models, every row's "

@@ -133,7 +133,7 @@ PREDICT_THREE = Question(
         Criterion("many", "more classes, where all three may differ", 2),
         Criterion("labels", "negative and string labels", 2),
     ),
-    _vote_case("two", ([0, 1, 1, 0], [0, 0, 1, 1], [1, 0, 0, 1])),
+    _vote_case("two", ([0, 1, 1, 0], [0, 0, 1, 1], [1, 0, 0, 0])),
     _vote_cases,
     equals_expected,
     (

@@ -59,8 +59,10 @@ def _unbalanced(correct: np.ndarray, subset: Any) -> Failure | None:
     half = len(boosting.second_subset(correct, np.random.default_rng(0))) // 2
     expected = f"{2 * half} distinct indices: {half} of hits and {half} of misses"
     rows = as_indices(subset)
-    if rows is None or not ((rows >= 0) & (rows < len(correct))).all():
+    if rows is None:
         return Failure(expected, show(subset), "not-indices")
+    if not ((rows >= 0) & (rows < len(correct))).all():
+        return Failure(expected, show(subset), "out-of-range")
     hits, misses = np.count_nonzero(correct[rows]), np.count_nonzero(~correct[rows])
     repeats = len(rows) - len(set(rows.tolist()))
     if hits == misses == half and not repeats:
@@ -105,6 +107,13 @@ def _judge_uniform(case: Case, subsets: Any) -> Failure | None:
     return None
 
 
+def _is_half_size(case: Case, subsets: Any) -> bool:
+    """Whether the size is that of one half, and the rows are not simply the misses."""
+    correct, rows = case.inputs["correct"], as_indices(subsets[0])
+    half = min(correct.sum(), (~correct).sum())
+    return rows is not None and len(rows) == half and set(rows) != set(np.flatnonzero(~correct))
+
+
 SECOND_SUBSET = Question(
     "second_subset",
     "three-subsets",
@@ -120,6 +129,13 @@ SECOND_SUBSET = Question(
     _judge_subsets,
     (
         NOT_INDICES,
+        Mistake(
+            "halves-added",
+            "The subset has half as many indices as it should. Is one half missing? Note that `+` "
+            "joins lists, but adds arrays entry by entry: `np.concatenate` joins those.",
+            when=_is_half_size,
+        ),
+        Mistake("out-of-range", "The subset holds a number that is not a row of `correct`."),
         Mistake(
             "misses-alone",
             "The subset holds only the misses. A classifier could be right on all of them just by "

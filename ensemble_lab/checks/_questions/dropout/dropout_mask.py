@@ -108,6 +108,17 @@ DROPOUT_MASK = Question(
     (
         Mistake("wrong-shape", "The mask must have the given shape, with any number of axes."),
         Mistake(
+            "axes-assumed",
+            "The function assumes a number of axes. `shape` may have any length, and the "
+            "generator's methods take it whole.",
+            raises="tuple index out of range|values to unpack",
+        ),
+        Mistake(
+            "shape-as-limit",
+            "The shape is given where the generator expects a limit. Pass it as `size=shape`.",
+            raises="high - low|low >= high",
+        ),
+        Mistake(
             "not-binary",
             "A mask only says which units are kept. It is not the random numbers themselves, and "
             "any scaling by `keep_prob` happens where the mask is used.",

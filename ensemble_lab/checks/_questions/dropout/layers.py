@@ -41,6 +41,8 @@ def _gives(training: bool, *wrong: Callable[..., Any]) -> Callable[[Case, Any], 
 
     def matches(case: Case, value: Any) -> bool:
         h, mask, p, mode = case.inputs.values()
+        if case.criteria == "masks":  # a mask of numbers used as an index mimics other mistakes
+            return False
         return mode == training and any(same(value, f(h, mask * 1.0, p)) for f in wrong)
 
     return matches

@@ -1,6 +1,7 @@
 """`mean_over_masks`, on functions with a kink, where the one-pass shortcut fails."""
 
 from collections.abc import Callable, Iterator
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -100,6 +101,21 @@ MEAN_OVER_MASKS = Question(
             "A mask's chance takes account only of the units that it keeps. Each dropped unit has "
             "a factor too, and the chances of all the masks sum to 1.",
             when=_averages(lambda values, masks, p, **_: p ** masks.sum(axis=1) @ values),
+        ),
+        Mistake(
+            "binomial-weights",
+            "Each mask is weighted by the chance of keeping that many units, which all the masks "
+            "of that size share. One mask's chance has no binomial coefficient.",
+            when=_averages(
+                lambda values, masks, chances, x, **_: (
+                    ([comb(len(x), k) for k in masks.sum(axis=1)] * chances) @ values
+                )
+            ),
+        ),
+        Mistake(
+            "mask-ignored",
+            "This is `f(x)` itself, so no mask reaches `f`. It must be given `mask * x`.",
+            when=_averages(lambda f, x, **_: f(x)),
         ),
         Mistake(
             "wrong-total",

@@ -1,6 +1,6 @@
-"""`forward` and `gradients`.
+"""What `forward` and `gradients` share: their networks, and the slips that both can make.
 
-A wrong answer is named by making the same slip in `_slipped`, and seeing whether the results agree.
+A wrong answer is named by making the same slip in `slipped`, and seeing whether the results agree.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,11 +10,12 @@ import numpy as np
 from numpy.random import Generator
 
 from ensemble_lab import dropout
-from ensemble_lab.checks._compare import differs, is_swapped, same, show
-from ensemble_lab.checks._question import Case, Criterion, Failure, Mistake, Question
+from ensemble_lab.checks._compare import same
+from ensemble_lab.checks._question import Case, Criterion, Mistake
+from ensemble_lab.checks._questions.dropout.dropout_mask import KEEP_AND_DROP
 
 
-def _slipped(slip: str, params: Any, X: Any, masks: Any, keep_prob: float, y: Any = None) -> Any:
+def slipped(slip: str, params: Any, X: Any, masks: Any, keep_prob: float, y: Any = None) -> Any:
     """The scores, or given `y` the gradients, with one slip made."""
     p = keep_prob
     scale = {"unscaled": 1, "twice": p**-2, "times": p, "drop": 1 / max(1 - p, 1e-9)}.get(
@@ -22,7 +23,7 @@ def _slipped(slip: str, params: Any, X: Any, masks: Any, keep_prob: float, y: An
     )
     gates = [{"test-down": p, "test-up": 1 / p}.get(slip, 1.0)] * (len(params) - 1)
     if masks is not None and slip != "no-mask":
-        gates = [scale * mask for mask in masks]
+        gates = [scale * (1 - mask if slip == "reversed" else mask) for mask in masks]
     layers, active = [X], []
     for (W, b), gate in zip(params, [*gates, None], strict=True):
         z = layers[-1] @ W + b * (slip != "no-bias")
@@ -31,8 +32,7 @@ def _slipped(slip: str, params: Any, X: Any, masks: Any, keep_prob: float, y: An
     scores = layers.pop()
     if y is None:
         return {"relu-last": scores.clip(0), "softmax": dropout.softmax(scores)}.get(slip, scores)
-    chances = scores if slip == "no-softmax" else dropout.softmax(scores)
-    delta, grads = (chances - np.eye(scores.shape[1])[y]) / len(y), []
+    delta, grads = _slipped_delta(slip, scores, y), []
     for i in reversed(range(len(params))):
         inputs = layers[i]
         if slip == "undropped-input" and i:
@@ -47,8 +47,20 @@ def _slipped(slip: str, params: Any, X: Any, masks: Any, keep_prob: float, y: An
     return grads[::-1]
 
 
-def _slip(*slips: str) -> Callable[[Case, Any], bool]:
-    return lambda case, value: any(same(value, _slipped(s, **case.inputs)) for s in slips)
+def _slipped_delta(slip: str, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The gradient of the loss at the scores."""
+    chances = {
+        "no-softmax": scores,
+        "softmax-down": dropout.softmax(scores.T).T,
+        "softmax-all": dropout.softmax(scores.ravel()).reshape(scores.shape),
+    }.get(slip, dropout.softmax(scores))
+    truth = np.eye(scores.shape[1])[y]
+    return (chances - (truth.max(axis=0) if slip == "whole-columns" else truth)) / len(y)
+
+
+def made_with(*slips: str) -> Callable[[Case, Any], bool]:
+    """For `Mistake.when`: the result is what one of these slips gives."""
+    return lambda case, value: any(same(value, slipped(s, **case.inputs)) for s in slips)
 
 
 def _network(rng: Generator, n_rows: int, widths: tuple[int, ...], masked: bool) -> Any:
@@ -77,7 +89,9 @@ def _at_kink(params: Any, X: Any, masks: Any, keep_prob: float) -> bool:
     return any(np.abs(z).min() < 1e-3 for z in inputs)
 
 
-def _case(criterion: str, params: Any, X: Any, masks: Any, keep_prob: float, y: Any = None) -> Case:
+def network_case(
+    criterion: str, params: Any, X: Any, masks: Any, keep_prob: float, y: Any = None
+) -> Case:
     if y is None:
         inputs = {"params": params, "X": X, "masks": masks, "keep_prob": keep_prob}
         return Case(criterion, inputs, dropout.forward(**inputs))
@@ -85,7 +99,7 @@ def _case(criterion: str, params: Any, X: Any, masks: Any, keep_prob: float, y: 
     return Case(criterion, inputs, dropout.gradients(**inputs))
 
 
-def _cases(rng: Generator, labelled: bool) -> Iterator[Case]:
+def network_cases(rng: Generator, labelled: bool) -> Iterator[Case]:
     def case(criterion: str, n: int, widths: tuple[int, ...], masked: bool, p: float) -> Case:
         params, X, masks = _network(rng, n, widths, masked)
         while _at_kink(params, X, masks, p):
@@ -95,7 +109,7 @@ def _cases(rng: Generator, labelled: bool) -> Iterator[Case]:
         y = rng.permutation(n) % widths[-1]
         if criterion == "edges":
             y %= widths[-1] - 1  # the last class does not occur
-        return _case(criterion, params, X, masks, p, y if labelled else None)
+        return network_case(criterion, params, X, masks, p, y if labelled else None)
 
     for n, widths in (2, (1, 3, 2)), (5, (3, 4, 2)):
         yield case("plain", n, widths, False, 1.0)
@@ -109,38 +123,16 @@ def _cases(rng: Generator, labelled: bool) -> Iterator[Case]:
     if labelled:
         # The rows' scores are so far apart that each row needs a shift of its own.
         params = [(np.array([[400, 399.5]]), rng.uniform(-1, 0, 2).round(2))]
-        yield _case("large", params, np.c_[[2.5, 0.25, -2]], None, 1.0, rng.permutation(3) % 2)
+        yield network_case(
+            "large", params, np.c_[[2.5, 0.25, -2]], None, 1.0, rng.permutation(3) % 2
+        )
+        # Within these rows, only the largest score will do as the shift.
+        params = [(np.array([[399.0, -399, -398]]), rng.uniform(-1, 0, 3).round(2))]
+        yield network_case("large", params, np.c_[[2.5, 0.25, -2]], None, 1.0, rng.permutation(3))
 
 
-def _judge_scores(case: Case, value: Any) -> Failure | None:
-    return None if same(value, case.expected, atol=1e-5) else differs(case.expected, value)
-
-
-def _judge_gradients(case: Case, value: Any) -> Failure | None:
-    """Show the last layer that is wrong, since the fault spreads backwards from there."""
-    n_layers = len(case.expected)
-    if len(value) != n_layers or any(len(layer) != 2 for layer in value):
-        return Failure(f"a list of {n_layers} pairs (dW, db)", show(value), "wrong-form")
-    for i in reversed(range(n_layers)):
-        for name, got, right in zip(("dW", "db"), value[i], case.expected[i], strict=True):
-            if not same(got, right, atol=1e-4 if case.criteria == "large" else 1e-5):
-                failure = differs(right, got)
-                mistake = "wrong-form" if np.shape(got) != right.shape else None
-                return Failure(
-                    f"{name} of params[{i}]:\n{failure.expected}", failure.actual, mistake
-                )
-    return None
-
-
-def _scaled(factor: Callable[[int], float]) -> Callable[[Case, Any], bool]:
-    """For `Mistake.when`: every gradient is too large by this function of the number of rows."""
-    return lambda case, value: same(
-        value, [[part * factor(len(case.inputs["X"])) for part in pair] for pair in case.expected]
-    )
-
-
-_FORWARD_MISTAKES = tuple(
-    Mistake(id, words, _slip(*slips), None, "test" if "test-up" in slips else None, section)
+FORWARD_MISTAKES = tuple(
+    Mistake(id, words, made_with(*slips), None, "test" if "test-up" in slips else None, section)
     for id, slips, section, words in (
         ("bias-left-out", ["no-bias"], "forward", "The offsets `b` are not added."),
         (
@@ -155,6 +147,7 @@ _FORWARD_MISTAKES = tuple(
             "forward",
             "The masks are not used. In training, each hidden layer is dropped out after its ReLU.",
         ),
+        ("mask-reversed", ["reversed"], "masks", KEEP_AND_DROP),
         (
             "never-scaled",
             ["unscaled"],
@@ -176,24 +169,24 @@ _FORWARD_MISTAKES = tuple(
         ),
     )
 )
-_DEPTH = Mistake(
+DEPTH = Mistake(
     "one-hidden-layer",
     "The function fails with several hidden layers. Loop over all of `params`, and give each "
     "hidden layer its own mask.",
     only="deep",
 )
-_NO_MASKS = Mistake(
+NO_MASKS = Mistake(
     "none-not-handled",
     "`masks` is None at test time, and then cannot be indexed or looped over.",
     raises="NoneType",
 )
-_CRITERIA = (
+CRITERIA = (
     Criterion("plain", "one hidden layer, without dropout", 2.5),
     Criterion("masks", "inverted dropout in training", 3),
     Criterion("test", "keep_prob has no effect when masks is None", 1),
     Criterion("deep", "several hidden layers, each with its own mask", 1.5),
 )
-_EXAMPLE = (
+EXAMPLE = (
     [
         (np.array([[1.0, -1, 2]]), np.array([0.0, 0, 1])),
         (np.array([[1.0, 0], [1, 1], [0, 1]]), np.array([0.0, 2])),
@@ -201,128 +194,4 @@ _EXAMPLE = (
     np.array([[1.0]]),
     [np.array([[True, True, False]])],
     0.5,
-)
-
-FORWARD = Question(
-    "forward",
-    "forward",
-    (*_CRITERIA, Criterion("edges", "no hidden layer, and a single row", 1)),
-    _case("masks", *_EXAMPLE),
-    lambda rng: _cases(rng, labelled=False),
-    _judge_scores,
-    (
-        Mistake(
-            "relu-on-scores",
-            "The last layer goes through a ReLU too. Scores may be negative.",
-            _slip("relu-last"),
-        ),
-        Mistake(
-            "probabilities-not-scores",
-            "The result has been through a softmax. Return the scores themselves.",
-            _slip("softmax"),
-        ),
-        *_FORWARD_MISTAKES,
-        _NO_MASKS,
-        _DEPTH,
-        Mistake(
-            "no-hidden-layer",
-            "The function fails with a single layer or a single row. The result always has shape "
-            "(rows, classes).",
-            only="edges",
-        ),
-    ),
-)
-
-GRADIENTS = Question(
-    "gradients",
-    "backward",
-    (
-        *_CRITERIA,
-        Criterion("edges", "no hidden layer, a single row, and a class that does not occur", 0.5),
-        Criterion("large", "scores too large for a plain exp", 0.5),
-    ),
-    _case("masks", *_EXAMPLE, np.array([0])),
-    lambda rng: _cases(rng, labelled=True),
-    _judge_gradients,
-    (
-        Mistake(
-            "layers-reversed",
-            "The gradients are listed from the last layer to the first. Use the order of `params`.",
-            is_swapped,
-        ),
-        Mistake(
-            "sum-not-mean",
-            "These are the gradients of the summed loss. The loss is the mean over the rows.",
-            _scaled(lambda n: n),
-        ),
-        Mistake(
-            "divided-twice",
-            "The gradient is divided by the number of rows more than once. Once that is done at "
-            "the scores, `dW` and `db` are plain sums over the rows.",
-            lambda case, value: (
-                _scaled(lambda n: 1 / n)(case, value) or _slip("db-mean")(case, value)
-            ),
-        ),
-        Mistake(
-            "sign",
-            "The sign is wrong. Return the gradient, which points uphill, and not the step.",
-            _scaled(lambda n: -1),
-        ),
-        Mistake(
-            "mask-missing-backward",
-            "The mask is missing from the backward pass. A dropped unit had no effect on the loss, "
-            "so no gradient may flow back through it.",
-            lambda case, value: (
-                case.inputs["masks"] and _slip("back-no-mask", "back-scale-only")(case, value)
-            ),
-        ),
-        Mistake(
-            "scale-missing-backward",
-            "The backward pass has the mask but not the division by `keep_prob`. The gradient goes "
-            "through the same factor as the signal did.",
-            _slip("back-unscaled"),
-        ),
-        Mistake(
-            "relu-missing-backward",
-            "The ReLU is missing from the backward pass. A unit that was off passes no gradient.",
-            _slip("back-no-relu"),
-        ),
-        Mistake(
-            "relu-value-not-slope",
-            "The gradient is multiplied by the ReLU's output. It needs the ReLU's slope, which is "
-            "1 where the unit was on and 0 where it was off.",
-            _slip("back-relu-value"),
-        ),
-        Mistake(
-            "undropped-activations",
-            "`dW` uses the layer's input from before dropout. It needs what the layer really "
-            "received, after the mask and the scaling.",
-            _slip("undropped-input"),
-        ),
-        Mistake(
-            "softmax-left-out",
-            "The backward pass starts from the raw scores. Turn them into probabilities first.",
-            _slip("no-softmax"),
-        ),
-        *_FORWARD_MISTAKES,
-        Mistake(
-            "overflow",
-            "The softmax fails on large scores. Subtracting each row's largest score from that "
-            "row leaves the probabilities as they are.",
-            only="large",
-        ),
-        Mistake(
-            "wrong-form",
-            "The result needs one `(dW, db)` for each layer, with the shapes of its `W` and `b`. "
-            "The number of classes is the last layer's width.",
-        ),
-        _NO_MASKS,
-        _DEPTH,
-        Mistake(
-            "absent-class",
-            "The function fails with a single layer, a single row, or a class that is not in `y`. "
-            "Take the number of classes from the scores.",
-            only="edges",
-        ),
-    ),
 )

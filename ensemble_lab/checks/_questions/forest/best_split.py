@@ -142,6 +142,12 @@ def _cases(rng: Generator) -> Iterator[Case]:
     for _ in range(2):  # Sorted by label, so that cutting within a run of equal values looks good.
         yield _case("thresholds", np.c_[[0, 0, 1, 1, 1, 1, 1, 2]] + offset, np.arange(8) // 4)
         yield _case("thresholds", rng.permutation(np.arange(10) % 4)[:, None], np.arange(10) // 5)
+    # A search that tries only some of the thresholds, or of the columns, misses these.
+    column = rng.permutation(40)
+    yield _case("thresholds", column[:, None] + offset, 1 * (column < rng.choice([23, 31, 37])))
+    X = np.tile(np.c_[[0, 1, 0, 1]], 30)
+    X[:, rng.integers(24, 30)] = 0, 0, 1, 1
+    yield _case("features", X, [0, 0, 1, 1])
     column = rng.permutation(4)
     X = np.c_[np.full(4, offset), column, np.full(4, 7)]
     yield _case("constant", X[:1], [0])

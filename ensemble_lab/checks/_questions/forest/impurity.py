@@ -72,6 +72,17 @@ _NOT_SUMMED = Mistake(
     "The result has one term for each class. Add the terms up, to get a single number.",
     when=lambda case, value: np.shape(value) == _counts(case.inputs["y"]).shape,
 )
+
+
+def _shares_of_classes(formula: Callable[[np.ndarray], Any]) -> Mistake:
+    return Mistake(
+        "divided-by-classes",
+        "The counts are divided by the number of classes. A class's share is its count over the "
+        "number of rows.",
+        when=like(lambda y: formula(_counts(y) / len(_counts(y)))),
+    )
+
+
 _ROUNDED = Mistake(
     "rounded",
     "The result is rounded. Return it in full, since splits can differ by very little.",
@@ -122,6 +133,7 @@ ENTROPY = Question(
             "The formula is applied to the classes' counts. It needs their shares, which sum to 1.",
             when=like(lambda y: -_counts(y) @ np.log2(_counts(y))),
         ),
+        _shares_of_classes(lambda p: -p @ np.log2(p)),
         Mistake(
             "summed-over-rows",
             "There is a term for every row. There should be one for each distinct label.",
@@ -191,6 +203,12 @@ GINI = Question(
                 same(value, 1 - (_counts(case.inputs["y"]) ** 2).sum() / divisor)
                 for divisor in (1, len(case.inputs["y"]))
             ),
+        ),
+        _shares_of_classes(lambda p: 1 - p @ p),
+        Mistake(
+            "summed-over-rows",
+            "There is a term for every row. There should be one for each distinct label.",
+            when=like(lambda y: 1 - (_counts(y) ** 3).sum() / len(y) ** 2),
         ),
         Mistake(
             "without-replacement",

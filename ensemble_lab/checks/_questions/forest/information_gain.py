@@ -32,6 +32,7 @@ def _gain_cases(rng: Generator) -> Iterator[Case]:
     yield case("halves", "classes", [a + b, 1, 2], [2, a, b + 1])
     yield case("sizes", "classes", [1, 1], [0, 3])
     yield case("sizes", "classes", [1, 0], [b, c])
+    yield case("sizes", "classes", [a, c], [0, 1])
     yield case("sizes", "classes", [a, b + 9], [c - 2, 1])
     yield case("sizes", "classes", [1, 2, 3], [2 * c, a, 1])
     yield case("empty", "classes", [1, 2], [0, 0])
@@ -54,6 +55,14 @@ def _of_entropies(*wrong: Callable[..., float]) -> Callable[[Case, Any], bool]:
         return telling and any(same(value, formula(entropy(y), sides, shares)) for formula in wrong)
 
     return matches
+
+
+def _indexes_by_number(case: Case, value: Any) -> bool:
+    y, left = case.inputs.values()
+    children = left.mean() * entropy(y[left]), entropy(y[1 - left])
+    return any(
+        same(value, entropy(y) - children[0] - w * children[1]) for w in (1, 1 - left.mean())
+    )
 
 
 INFORMATION_GAIN = Question(
@@ -100,6 +109,18 @@ INFORMATION_GAIN = Question(
             ),
         ),
         Mistake(
+            "mask-length-as-size",
+            "A side is weighted as if it held every row. `len(goes_left)` counts all the entries, "
+            "true or false. `goes_left.sum()` counts those that go left.",
+            when=_of_entropies(lambda h, sides, w: h - sides[0]),
+        ),
+        Mistake(
+            "mask-as-numbers",
+            "The right side is picked out with numbers. `1 - goes_left` holds 0 and 1, which as "
+            "indices choose the first two rows. `~goes_left` keeps them booleans.",
+            when=_indexes_by_number,
+        ),
+        Mistake(
             "counts-not-shares",
             "The sides are weighted by their numbers of rows, and not by their shares of them.",
             when=lambda case, value: _of_entropies(
@@ -113,6 +134,11 @@ INFORMATION_GAIN = Question(
                 same(value, impurity_decrease(**case.inputs, criterion="gini"))
                 or same(value, case.expected * np.log(2))
             ),
+        ),
+        Mistake(
+            "one-row-side",
+            "A split that cuts off a single row is given no gain. Only an empty side means that.",
+            when=lambda case, value: 1 in np.bincount(case.inputs["goes_left"]) and value == 0,
         ),
         Mistake(
             "empty-side",

@@ -115,6 +115,12 @@ PREDICT_TREE = Question(
             when=is_one_result,
         ),
         Mistake(
+            "recursion-not-returned",
+            "Some labels are None. A helper that calls itself has to `return` what that call "
+            "gives.",
+            when=lambda case, value: any(label is None for label in value),
+        ),
+        Mistake(
             "node-not-label",
             "The result holds the leaves themselves. Take the label out of each.",
             when=lambda case, value: all("label" in leaf.keys() for leaf in value),  # noqa: SIM118

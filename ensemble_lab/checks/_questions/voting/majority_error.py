@@ -42,6 +42,11 @@ def _sums(*spans: Callable[[int], range], ways: Callable[..., int] = math.comb) 
     return matches
 
 
+def _ignores_right_voters(case: Case, value: Any) -> bool:
+    n, e = case.inputs.values()
+    return same(value, float(sum(math.comb(n, k) * e**k for k in range(n // 2 + 1, n + 1))))
+
+
 MAJORITY_ERROR = Question(
     "majority_error",
     "binomial-tail",
@@ -86,6 +91,12 @@ MAJORITY_ERROR = Question(
             "Each term is the chance that one particular set of voters is wrong. It has to be "
             "multiplied by the number of such sets.",
             when=_sums(lambda n: range(n // 2 + 1, n + 1), ways=lambda n, k: 1),
+        ),
+        Mistake(
+            "right-voters-ignored",
+            "A term has the chance that some voters are wrong, but not the chance that the others "
+            "are right. It needs both factors.",
+            when=_ignores_right_voters,
         ),
         Mistake(
             "approximate",

@@ -76,6 +76,30 @@ def _is_position(case: Case, value: Any) -> bool:
     return False
 
 
+def _is_misplaced(case: Case, value: Any) -> bool:
+    """Whether the winner's place among a sample's distinct labels is looked up in its votes."""
+    votes, weights = case.inputs["votes"], case.inputs.get("weights")
+    places = [voting.tally_votes(column[:, None], weights)[1].argmax() for column in votes.T]
+    return same(value, votes[places, np.arange(len(places))])
+
+
+def _is_least(case: Case, value: Any) -> bool:
+    labels, support = voting.tally_votes(**case.inputs)
+    return picks_a_leader(value, labels, np.where(support > 0, 1 / support, 0))
+
+
+def _is_last_seen(case: Case, value: Any) -> bool:
+    return same(
+        value, np.array([[*dict.fromkeys(column)][-1] for column in case.inputs["votes"].T])
+    )
+
+
+def _is_mean_weight(case: Case, value: Any) -> bool:
+    labels, counts = voting.tally_votes(case.inputs["votes"])
+    support = voting.tally_votes(**case.inputs)[1]
+    return picks_a_leader(value, labels, support / np.maximum(counts, 1))
+
+
 def _is_average(case: Case, value: Any) -> bool:
     votes = case.inputs["votes"]
     mean = np.average(votes, axis=0, weights=case.inputs.get("weights"))
@@ -145,9 +169,27 @@ _VOTE_MISTAKES = (
         when=_is_carried_over,
     ),
     Mistake(
+        "position-in-wrong-list",
+        "The winner's position among the distinct labels is looked up in the column of votes. "
+        "Look it up in the list of labels that the totals belong to.",
+        when=_is_misplaced,
+    ),
+    Mistake(
+        "least-support",
+        "The label with the least support wins. Sorting puts the smallest total first.",
+        when=_is_least,
+    ),
+    Mistake(
+        "best-not-updated",
+        "The last label to be tried wins, whatever its support. When a label beats the best so "
+        "far, remember its total as well as the label.",
+        when=_is_last_seen,
+    ),
+    Mistake(
         "largest-label",
         "The result is the largest label that got a vote, not the label with most support. `max` "
-        "of a dict compares its keys, unless it is given a `key`.",
+        "of a dict compares its keys, unless it is given a `key`. A search that never updates its "
+        "best total does the same.",
         when=lambda case, value: same(value, np.sort(case.inputs["votes"], axis=0)[-1]),
     ),
     Mistake(
@@ -228,6 +270,12 @@ WEIGHTED_VOTE = Question(
             "Each weight replaces its label's total, so only the last model to choose a label "
             "counts. Is there an `=` where `+=` is needed?",
             when=_is_last_weight,
+        ),
+        Mistake(
+            "weights-averaged",
+            "The weights behind each label are averaged. Add them, so that more voters count for "
+            "more.",
+            when=_is_mean_weight,
         ),
         *_VOTE_MISTAKES[3:],
         Mistake(
