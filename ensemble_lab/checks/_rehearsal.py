@@ -1,5 +1,6 @@
 """A student's rehearsal of grading: the same repair, worker and verdicts, on the visible cases."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ from ensemble_lab.checks._notebooks import released_notebook
 from ensemble_lab.checks._run.definitions import functions
 from ensemble_lab.checks._run.graft import graft
 from ensemble_lab.checks._run.launch import Fresh
-from ensemble_lab.checks._run.limits import Limits
+from ensemble_lab.checks._run.limits import MB, Limits
 from ensemble_lab.checks._run.reading import grade_id, is_answer, read_notebook
 from ensemble_lab.checks._run.session import Outcome, run_notebook
 from ensemble_lab.checks._verdict import Verdict
@@ -100,7 +101,28 @@ def _cell_name(cell: NotebookNode) -> str:
     return f"The cell that begins `{first_line}`"
 
 
-def _run_warnings(notebook: NotebookNode, outcome: Outcome) -> Iterator[str]:
+def _code(notebook: NotebookNode) -> str:
+    return "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+
+
+def _imports(code: str) -> set[str]:
+    found = re.findall(r"^\s*(?:import (\w+)|from (\w+)[\w.]* import )", code, flags=re.MULTILINE)
+    return {"".join(names) for names in found}
+
+
+def _files_named(code: str, folder: Path) -> dict[str, bytes]:
+    """The files beside the notebook that its code quotes or imports. The folder may hold much."""
+    quoted = re.findall(r"""["'](?:\./)?(\w[\w -]*(?:/[\w -]+)*\.\w+)["']""", code)
+    files, room = {}, _LIMITS.file_mb * MB
+    for name in sorted({*quoted, *(f"{module}.py" for module in _imports(code))}):
+        path = folder / name
+        if os.path.isfile(path) and path.suffix != ".ipynb" and path.stat().st_size <= room:
+            files[name] = path.read_bytes()
+            room -= len(files[name])
+    return files
+
+
+def _run_warnings(notebook: NotebookNode, outcome: Outcome, files: list[str]) -> Iterator[str]:
     for index, error in outcome.errors.items():
         yield (
             f"{_cell_name(notebook.cells[index])} did not finish ({error.rstrip('.')}). In "
@@ -109,11 +131,13 @@ def _run_warnings(notebook: NotebookNode, outcome: Outcome) -> Iterator[str]:
     for flag in outcome.flags:
         if flag["id"] in ("uses-reference", "tampering"):
             yield f"{flag['words']} Grading reports that to your instructor."
-    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
-    imported = re.findall(
-        r"^\s*(?:import (\w+)|from (\w+)[\w.]* import )", code, flags=re.MULTILINE
-    )
-    if others := sorted({"".join(names) for names in imported} - _SURELY_INSTALLED):
+    if files:
+        yield (
+            f"The notebook uses {', '.join(files)}, from its own folder. Grading has only the "
+            "files that came with the assignment, and those that you hand in."
+        )
+    own = {name.removesuffix(".py") for name in files}
+    if others := sorted(_imports(_code(notebook)) - _SURELY_INSTALLED - own):
         yield f"The notebook imports {', '.join(others)}, which the grading machine may not have."
 
 
@@ -127,8 +151,9 @@ def rehearse(path: Path) -> Rehearsal:
     notebook, repairs = graft(submitted, master)
     exam = Exam(name)
     exams = {f"test_{question}": (exam, question) for question in exam.questions}
+    files = _files_named(_code(notebook), path.parent)
     with closing(Fresh()) as launcher:
-        outcome = run_notebook(notebook, exams, launcher, _LIMITS, book_url=book_url)
+        outcome = run_notebook(notebook, exams, launcher, _LIMITS, files, book_url=book_url)
 
     blank = {grade_id(cell): cell.source for cell in master.cells}
     written = {
@@ -136,7 +161,7 @@ def rehearse(path: Path) -> Rehearsal:
         for cell in notebook.cells
         if is_answer(cell) and cell.cell_type == "markdown"
     }
-    warnings = list(_run_warnings(notebook, outcome))
+    warnings = list(_run_warnings(notebook, outcome, list(files)))
     if repairs:
         warnings.append(
             f"The notebook had to be repaired. {' '.join(repairs)} A course that grades with plain "

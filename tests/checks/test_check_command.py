@@ -98,6 +98,25 @@ def test_a_failing_test_that_the_instructor_added_fails_the_check(check):
     assert status == 1 and "A cell that your instructor added fails" in out
 
 
+def test_files_beside_the_notebook_are_there_as_in_grading_and_are_named(check, tmp_path):
+    (tmp_path / "rates.csv").write_text("0.3", encoding="utf-8")
+    (tmp_path / "tools.py").write_text("SCALE = 1", encoding="utf-8")
+    (tmp_path / "diary.txt").write_text("unrelated", encoding="utf-8")
+    notebook = solved("voting")
+    added = new_code_cell("import tools\nassert tools.SCALE * np.loadtxt('rates.csv') == 0.3")
+    added.metadata.nbgrader = {"grade_id": "test_extra", "grade": True, "points": 5}
+    notebook.cells.append(added)
+    status, out = check(notebook)
+    assert status == 0 and "uses rates.csv, tools.py, from" in out
+    assert out.count("Warning") == 1
+
+
+def test_an_error_is_explained_and_shown_with_the_students_own_line(check):
+    answer = "def majority_vote(votes):\n    rows = list(votes)\n    return rows[:, 0]"
+    _, out = check(solved("voting", majority_vote=answer))
+    assert "FAILED: list as array" in out and "in majority_vote: return rows[:, 0]" in out
+
+
 def test_a_file_that_is_no_assignment_is_refused_with_the_cause(tmp_path, capsys):
     save(new_notebook(cells=[new_code_cell("print(1)")]), tmp_path / "notes.ipynb")
     (tmp_path / "cut.ipynb").write_text('{"cells": [', encoding="utf-8")
