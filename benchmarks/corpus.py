@@ -8,8 +8,9 @@ Exits with 1 if a correct version ever loses a mark, or a wrong one ever gets fu
 import argparse
 import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 
-from tqdm import trange
+from tqdm import tqdm
 
 from ensemble_lab.checks._corpus import versions
 from ensemble_lab.checks._corpus.trial import is_fair, is_named, mark, namespace
@@ -32,26 +33,37 @@ def milliseconds_a_student(name: str) -> float:
     return 1000 * sorted(times)[3]
 
 
+def shortfalls(name: str, seed: int) -> tuple[list[str], list[str]]:
+    """The versions that one seed judges unfairly, and those whose mistake it does not name."""
+    exam, unfair, unnamed = Exam(name, assignment_seed(seed, name)), [], []
+    for version in versions(name):
+        verdict, label = mark(exam, version), f"{version.function}, {version.label}"
+        if not is_fair(version, verdict):
+            unfair.append(label)
+        if not version.correct and not is_named(version, verdict):
+            unnamed.append(label)
+    return unfair, unnamed
+
+
 def measure(name: str, n_seeds: int) -> tuple[str, list[str], int]:
     """The assignment's row of the table, a line on each version that fell short, and how many
     verdicts were unfair."""
     corpus = versions(name)
     unfair: Counter[str] = Counter()
     unnamed: Counter[str] = Counter()
-    for seed in trange(n_seeds, desc=name, leave=False, disable=None):
-        exam = Exam(name, assignment_seed(seed, name))
-        for version in corpus:
-            verdict, label = mark(exam, version), f"{version.function}, {version.label}"
-            unfair[label] += not is_fair(version, verdict)
-            unnamed[label] += not version.correct and not is_named(version, verdict)
+    with ProcessPoolExecutor() as pool:
+        results = pool.map(shortfalls, [name] * n_seeds, range(n_seeds))
+        for misjudged, missed in tqdm(results, name, n_seeds, leave=False, disable=None):
+            unfair.update(misjudged)
+            unnamed.update(missed)
     n_wrong = sum(not version.correct for version in corpus)
     named = 1 - unnamed.total() / (n_wrong * n_seeds)
     row = (
         f"| `{name}` | {len(corpus) - n_wrong} | {n_wrong} | {unfair.total()} | {named:.1%} "
         f"| {milliseconds_a_student(name):.0f} |"
     )
-    notes = [f"UNFAIR under {n} seeds: {label}" for label, n in (+unfair).items()]
-    notes += [f"not named under {n} seeds: {label}" for label, n in (+unnamed).items()]
+    notes = [f"UNFAIR under {n} seeds: {label}" for label, n in unfair.items()]
+    notes += [f"not named under {n} seeds: {label}" for label, n in unnamed.items()]
     return row, notes, unfair.total()
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ensemble_lab.checks._question import Case, Failure, Judge
+from ensemble_lab.checks._question import Case, Failure, Formula, Judge
 
 #: Wide enough for float32 arithmetic, and far narrower than any wrong formula.
 RTOL, ATOL = 1e-4, 1e-6
@@ -163,9 +163,11 @@ def is_one_result(case: Case, value: Any) -> bool:
 
 def part_like(index: int, *wrong: Callable[..., Any]) -> Callable[[Case, Any], bool]:
     """For `Mistake.when`: that part of the pair is what one of the `wrong` formulas gives."""
-    return lambda case, value: any(same(value[index], f(*case.inputs.values())) for f in wrong)
+    return Formula(
+        lambda case, value: any(same(value[index], f(*case.inputs.values())) for f in wrong)
+    )
 
 
 def like(*wrong: Callable[..., Any]) -> Callable[[Case, Any], bool]:
     """For `Mistake.when`: the result is what one of the `wrong` formulas gives on the inputs."""
-    return lambda case, value: any(same(value, f(*case.inputs.values())) for f in wrong)
+    return Formula(lambda case, value: any(same(value, f(*case.inputs.values())) for f in wrong))

@@ -6,7 +6,15 @@ from typing import Any, NamedTuple
 
 from ensemble_lab.checks._common_errors import COMMON_ERRORS
 from ensemble_lab.checks._compare import same, show, show_call, size
-from ensemble_lab.checks._question import Case, Criterion, Failure, Judge, Mistake, Question
+from ensemble_lab.checks._question import (
+    Case,
+    Criterion,
+    Failure,
+    Formula,
+    Judge,
+    Mistake,
+    Question,
+)
 from ensemble_lab.checks._verdict import GENERAL, Diagnosis, Result, Verdict
 
 _INPUTS_SHARE = 0.1
@@ -67,6 +75,14 @@ def _explained(mistake: Mistake, misses: Sequence[_Miss]) -> _Miss | None:
     return showing[0] if len(showing) >= 0.75 * len(wrong) else None
 
 
+def _allows(mistake: Mistake, passed: Sequence[Trial]) -> bool:
+    """Whether a function with this mistake could have passed these trials."""
+    when = mistake.when
+    return not isinstance(when, Formula) or all(
+        _holds(when, trial.case, trial.outcome["value"]) for trial in passed
+    )
+
+
 def _diagnosis(question: Question, mistake: Mistake, miss: _Miss) -> Diagnosis:
     return Diagnosis(
         mistake.id,
@@ -99,16 +115,17 @@ def _name_mistake(
     mistakes: Sequence[Mistake],
     criterion: Criterion,
     misses: Sequence[_Miss],
-    basics_met: bool,
+    passed: Sequence[Trial],
     puzzled: bool,
 ) -> tuple[Mistake, _Miss]:
     """The best account of a failed criterion, and the smallest case that shows it.
 
+    `passed` holds the trials of the question's first criterion, if that was met.
     `puzzled` means that an earlier criterion failed for no known reason. That unknown mistake is
     then the likeliest cause here too, and a likeness to a known one is probably chance.
     """
     smallest = misses[0]
-    guesses = [] if puzzled else mistakes
+    guesses = [] if puzzled else [mistake for mistake in mistakes if _allows(mistake, passed)]
     if all(miss.trial.outcome.get("value", 0) is None for miss in misses):
         return _general("nothing-returned"), smallest
     if all(str(miss.trial.outcome.get("raised")).startswith("NameError") for miss in misses):
@@ -120,7 +137,7 @@ def _name_mistake(
         mistake = {mistake.id: mistake for mistake in mistakes}[ids[-1]]
         return mistake, next(miss for miss in misses if miss.failure.mistake == mistake.id)
     for mistake in guesses:
-        if basics_met and mistake.only == criterion.id:
+        if passed and mistake.only == criterion.id:
             return mistake, smallest
     return _symptom(smallest), smallest
 
@@ -143,17 +160,16 @@ def _diagnoses(
     failed = [criterion for criterion in question.criteria if misses[criterion.id]]
     if failed and _memorised(trials, misses):
         return [_diagnosis(question, _general("memorised"), misses[failed[0].id][0])]
-    basics_met = not misses[question.criteria[0].id]
+    basics = question.criteria[0].id
+    passed = [] if misses[basics] else [t for t in trials if basics in t.case.criteria.split()]
     named: dict[str, tuple[Mistake, _Miss]] = {}
     for criterion in failed:
         # One mistake that explains two criteria is likelier than two mistakes.
         mistakes = sorted(question.mistakes, key=lambda mistake: mistake.id not in named)
         puzzled = not named.keys().isdisjoint(("wrong-answer", "not-a-number"))
-        mistake, miss = _name_mistake(
-            mistakes, criterion, misses[criterion.id], basics_met, puzzled
-        )
+        mistake, miss = _name_mistake(mistakes, criterion, misses[criterion.id], passed, puzzled)
         named.setdefault(mistake.id, (mistake, miss))
-    if not basics_met:  # Everything else may follow from that, so one account is all that is safe.
+    if not passed:  # Everything else may follow from that, so one account is all that is safe.
         own = {mistake.id for mistake in question.mistakes}
         kept = min(named, key=lambda id: id not in own)
         named = {kept: named[kept]}

@@ -83,14 +83,16 @@ class Exam:
             verdicts[name] = result
         return verdicts
 
+    def probe(self, namespace: dict[str, Any], name: str) -> Any:
+        """Observe one function in this process, but through the wire format, as grading does."""
+        return decode(encode(observe(namespace, decode(encode(self.request(name))))))
+
     def sit(self, namespace: dict[str, Any], name: str) -> Verdict:
         """Probe and judge one function in this process, and what it calls if it fails."""
-
-        def probe(question: str) -> Any:  # through the wire format, exactly as in batch grading
-            return decode(encode(observe(namespace, decode(encode(self.request(question))))))
-
-        observations = {name: probe(name)}
+        observations = {name: self.probe(namespace, name)}
         result, calls = self._verdict(name, observations[name])
         if result.fraction == 1 or not calls:
             return result
-        return self.verdicts(observations | {other: probe(other) for other in calls})[name]
+        return self.verdicts(
+            observations | {other: self.probe(namespace, other) for other in calls}
+        )[name]

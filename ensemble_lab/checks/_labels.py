@@ -11,9 +11,12 @@ _WORDS = np.array(["ash", "aspen", "beech", "birch", "elm", "fir", "hornbeam", "
 
 
 def draw_labels(kind: str, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Distinct labels: "classes" from 0 up, "integers" with gaps and a negative, or "strings"."""
+    """Distinct labels: "classes" from 0 up, "signs" from -1 up in twos, "integers" with gaps and
+    a negative, or "strings"."""
     if kind == "strings":
         return rng.choice(_WORDS, count, replace=False)
+    if kind == "signs":
+        return np.arange(count) * 2 - 1
     if kind == "integers":
         others = rng.choice(np.arange(count, 40), count - 1, replace=False)
         return np.append(-rng.integers(1, 9), others * np.resize([1, 1, -1], count - 1) * 9)

@@ -49,6 +49,19 @@ class Criterion:
 
 
 @dataclass(frozen=True)
+class Formula:
+    """A `Mistake.when` that tells what the wrong function gives on any input.
+
+    So it must also fit the plain cases that were passed, which rules out a likeness by chance.
+    """
+
+    fits: Callable[[Case, Any], Any]
+
+    def __call__(self, case: Case, value: Any) -> Any:
+        return self.fits(case, value)
+
+
+@dataclass(frozen=True)
 class Mistake:
     """A known way to go wrong. It is named for a failed criterion, in this order of preference:
 

@@ -28,7 +28,8 @@ def namespace(assignment: str, **answers: str) -> dict[str, Any]:
 def mark(exam: Exam, version: Version) -> Verdict:
     """The verdict on one version, in a notebook whose other answers are right."""
     names = namespace(exam.assignment, **{version.function: version.source})
-    return exam.sit(names, version.function)
+    seen = {version.function: exam.probe(names, version.function)}
+    return exam.verdicts(seen)[version.function]
 
 
 def is_fair(version: Version, verdict: Verdict) -> bool:

@@ -9,6 +9,7 @@ from ensemble_lab.checks._probes import Function, Unusable, pair, returned, stac
 
 #: Stands for a None that was meant, which would otherwise be taken for a missing `return`.
 NO_SPLIT = "<no split>"
+_KEYS = "label", "feature", "threshold", "left", "right"
 
 
 def split_or_none(function: Function, **inputs: Any) -> Any:
@@ -17,12 +18,21 @@ def split_or_none(function: Function, **inputs: Any) -> Any:
     return NO_SPLIT if split is None else split
 
 
+def _bare(node: Any) -> Any:
+    """A tree without the student's own keys, which may hold anything, even a link to the parent."""
+    if not isinstance(node, Mapping) or not {"label", "feature"} & node.keys():
+        return node
+    if "feature" not in node:
+        return {"label": node["label"]}
+    return {key: _bare(node[key]) for key in _KEYS if key in node}
+
+
 def trees(
     function: Function, X: Any, y: Any, max_features: int, seed: int, repeats: int, **depth: Any
 ) -> list[Any]:
     """Trees grown one after another from one generator."""
     rng = np.random.default_rng(seed)
-    return [returned(function(X, y, max_features, rng, **depth)) for _ in range(repeats)]
+    return [_bare(returned(function(X, y, max_features, rng, **depth))) for _ in range(repeats)]
 
 
 def _feature(node: Any, path: str) -> int:
@@ -53,7 +63,7 @@ def forest(function: Function, X: Any, y: Any, n_trees: int, seed: int) -> tuple
     grown, samples = pair(function(X, y, n_trees, np.random.default_rng(seed)))
     if isinstance(grown, Mapping) or not all(isinstance(p, Iterable) for p in (grown, samples)):
         raise Unusable(f"a {type(grown).__name__} and a {type(samples).__name__}, not two lists")
-    return list(grown), stacked(samples)
+    return [_bare(tree) for tree in grown], stacked(map(_bare, samples))
 
 
 def samples(function: Function, **inputs: Any) -> Any:

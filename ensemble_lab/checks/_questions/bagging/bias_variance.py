@@ -35,6 +35,8 @@ def _decomposition_cases(rng: Generator) -> Iterator[Case]:
         truth = rng.normal(0, 3, shape[1]).round(1)
         predictions = truth + rng.normal(0, 2, shape[1]) + rng.normal(0, 1.5, shape)
         yield _decomposition_case(criteria, predictions.round(1), truth)
+    whole = rng.integers(1, 9, 3)
+    yield _decomposition_case("edges", whole + np.array([[0, 1, 4], [1, 4, 5]]), whole)
 
 
 def _of_errors(index: int, *wrong: Callable[[np.ndarray], Any]) -> Callable[[Case, Any], bool]:
@@ -50,7 +52,7 @@ BIAS_VARIANCE = Question(
     (
         Criterion("bias", "the squared bias", 3.5, equals_in(0)),
         Criterion("variance", "the variance", 3.5, equals_in(1)),
-        Criterion("edges", "one data set, one point, or as many of one as of the other", 2),
+        Criterion("edges", "one data set, one point, as many of each, and integers", 2),
     ),
     _decomposition_case("bias variance", np.array([[1.0, 4, 2], [3, 8, 2]]), np.array([2.0, 3, 2])),
     _decomposition_cases,
@@ -128,6 +130,13 @@ BIAS_VARIANCE = Question(
                 lambda predictions, truth: predictions.var(),
             ),
             raises="broadcast",
+        ),
+        Mistake(
+            "single-or-integer",
+            "The function fails for an unusual table. The rows are always the data sets, even if "
+            "there is only one or the table is square, and an array of integers cannot hold a "
+            "mean.",
+            only="edges",
         ),
     ),
 )

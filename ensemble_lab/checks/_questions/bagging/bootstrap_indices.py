@@ -29,11 +29,11 @@ def _bootstrap_cases(rng: Generator) -> Iterator[Case]:
     yield _draws("sample", draw_seed(rng), 10, n=int(rng.integers(7, 12)))
     yield _draws("sample", draw_seed(rng), 2, n=int(rng.integers(150, 250)))
     # Each product is at least 0.2 from a half, so that no rounding convention decides a mark.
-    for n, fraction in (10, 0.5), (9, 0.3), (6, 0.2), (4, 2.0):
+    for n, fraction in (10, 0.5), (9, 0.3), (6, 0.2), (4, 3.0), (60_000, 0.0005):
         yield _draws("fraction", draw_seed(rng), 1, n=n, fraction=fraction)
     yield _draws("fraction", draw_seed(rng), 1, n=5 * int(rng.integers(8, 30)) + 3, fraction=0.6)
     yield _draws("fraction", draw_seed(rng), 15, n=8, fraction=0.5)
-    yield _draws("uniform", draw_seed(rng), 300, n=int(rng.integers(4, 6)))
+    yield _draws("uniform", draw_seed(rng), 800, n=int(rng.integers(4, 6)))
     yield _draws("uniform", draw_seed(rng), 4, n=int(rng.integers(600, 900)))
     seed = draw_seed(rng)
     call = reseeded_call("bootstrap_indices(n, rng)", seed)

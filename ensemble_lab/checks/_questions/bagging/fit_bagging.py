@@ -32,7 +32,8 @@ def _fit_cases(rng: Generator) -> Iterator[Case]:
         ("members", "members", 4, 2, 3),
         ("members", "members", 30, 3, 5),
         ("bootstraps", "samples", 4, 1, 120),
-        ("bootstraps", "samples", 200, 1, 4),
+        ("bootstraps", "samples", 2, 1, 300),
+        ("bootstraps", "samples", 400, 1, 3),
         ("generator", "reseeded_samples", 10, 1, 3),
     ):
         X = rng.permutation(n * n_features).reshape(n, n_features) / 2

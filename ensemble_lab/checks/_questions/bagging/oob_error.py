@@ -67,7 +67,7 @@ def _error_cases(rng: Generator) -> Iterator[Case]:
         yield _draw_error_case(rng, "vote", "classes", n_models, n)
     for n_models, n in (1, 4), (3, 7), (3, 41), (2, 29):
         yield _draw_error_case(rng, "unvoted", "classes", n_models, n)
-    for kind in "integers", "strings":
+    for kind in "signs", "integers", "strings":
         for n_models, n in (3, 4), (7, 19):
             yield _draw_error_case(rng, "labels", kind, n_models, n)
     for n in 4, 13:
@@ -188,7 +188,7 @@ OOB_ERROR = Question(
         Mistake(
             "unusual-labels",
             "The vote works only for labels 0, 1, 2, ... Labels may be negative or strings, so "
-            "they cannot serve as array indices.",
+            "they cannot serve as array indices, and -1 cannot stand for no label.",
             only="labels",
             section="majority-vote",
         ),

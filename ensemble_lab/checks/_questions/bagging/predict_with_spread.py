@@ -31,8 +31,8 @@ def divides_by_one_less(count: Callable[[Case], int], power: float) -> Callable[
     return matches
 
 
-def _spread_case(criteria: str, W: np.ndarray, X: np.ndarray) -> Case:
-    predictions = W @ X.T
+def _spread_case(criteria: str, W: Any, X: np.ndarray) -> Case:
+    predictions = np.array(W) @ X.T
     expected = voting.average_predictions(predictions), predictions.std(axis=0)
     call = f"{LINEAR_MODELS}\npredict_with_spread(models, X)"
     return Case(criteria, {"W": W, "X": X}, expected, "bagging.linear_models", call=call)
@@ -49,6 +49,8 @@ def _spread_cases(rng: Generator) -> Iterator[Case]:
         W, X = (rng.normal(size=(n, n_features)).round(1) for n in (n_models, n_rows))
         yield _spread_case(criteria, W, X)
     yield _spread_case("edges", rng.integers(-9, 9, (7, 2)), rng.integers(1, 9, (5, 2)))
+    mixed = [rng.integers(1, 9, 1), rng.integers(1, 9, 1) + 0.5]  # integers, and then floats
+    yield _spread_case("edges", mixed, np.c_[[1, 3]])
 
 
 PREDICT_WITH_SPREAD = Question(
@@ -108,7 +110,7 @@ PREDICT_WITH_SPREAD = Question(
         Mistake(
             "single-or-integer",
             "The function fails for one model, one row or integer predictions. One model has a "
-            "spread of 0, and the mean of integers need not be an integer.",
+            "spread of 0, and an array of integers cannot hold a mean, or another model's floats.",
             only="edges",
         ),
     ),

@@ -96,6 +96,13 @@ PREDICT_GRADIENT_BOOSTING = Question(
             section="residuals",
         ),
         Mistake(
+            "summed-over-rows",
+            "Every row gets the same total, since the sum runs over the rows as well. Give it an "
+            "`axis`.",
+            when=like(lambda start, W, X, rate: np.full(len(X), start + rate * _total(W, X).sum())),
+            section="residuals",
+        ),
+        Mistake(
             "start-repeated",
             "The start is added once for every model. It counts only once.",
             when=like(lambda start, W, X, rate: len(W) * start + rate * _total(W, X)),

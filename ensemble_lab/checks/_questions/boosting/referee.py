@@ -1,6 +1,7 @@
 """`third_subset` and `predict_three`, the two questions on the third classifier."""
 
 from collections.abc import Iterator
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,8 @@ def _third_cases(rng: Generator) -> Iterator[Case]:
     for kind in "classes", "integers", "strings":
         for n in 5, 20:
             yield _third_case("labels", *_predictions(rng, kind, 3, 2, n))
+    for pair in permutations([["fir", "oak"], ["firethorn", "oak"]]):  # one begins with the other
+        yield _third_case("labels", *pair)
     first = rng.integers(2, size=4)
     for second in first, 1 - first, first ^ (rng.permutation(4) == 0):
         yield _third_case("edges", first, second)
@@ -77,18 +80,21 @@ THIRD_SUBSET = Question(
             ),
         ),
         Mistake(
+            "every-row",
+            "Every row is reported. Compare values with `!=`: `is not` asks whether two things are "
+            "the same object, which entries of arrays are not.",
+            when=like(lambda first, second: np.arange(len(first))),
+        ),
+        Mistake(
             "one-direction",
             "Some disagreements are missed. Either classifier may give the larger label.",
-            when=lambda case, value: any(
-                same(value, np.flatnonzero(compare(*case.inputs.values())))
-                for compare in (np.less, np.greater)
-            ),
+            when=like(lambda a, b: np.flatnonzero(a < b), lambda a, b: np.flatnonzero(a > b)),
         ),
         NOT_INDICES,
         Mistake(
             "arithmetic-on-labels",
-            "The function works for the labels 0 and 1 only. Compare labels, and do no arithmetic "
-            "or logic on them.",
+            "The function fails for some kinds of label. Compare labels as they are, with no "
+            "arithmetic, logic or change of type.",
             only="labels",
         ),
         Mistake(
@@ -109,6 +115,8 @@ def _vote_case(criterion: str, predictions: Any) -> Case:
 def _vote_cases(rng: Generator) -> Iterator[Case]:
     for n in 1, 3, 16:
         yield _vote_case("two", _predictions(rng, "classes", 2, 3, n))
+    yield _vote_case("two", ([0, 1], [1, 1], [1, 0]))  # only row 0 is disputed
+    yield _vote_case("two", ([0, 1], [1, 1], [0, 0]))
     yield _vote_case("many", rng.permuted(np.tile(np.c_[:3], 3), axis=0))
     yield _vote_case("many", _predictions(rng, "classes", 3, 3, 27))
     for kind in "integers", "strings":

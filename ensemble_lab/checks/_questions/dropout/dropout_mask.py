@@ -42,6 +42,7 @@ def _mask_cases(rng: Generator) -> Iterator[Case]:
         ("chance", (3,), 1.0, 1),
         ("chance", (50, 100), round(rng.uniform(0.75, 0.9), 2), 1),
         ("chance", (5000,), round(rng.uniform(0.1, 0.3), 2), 1),
+        ("chance", (100, 150), 0.004, 1),
         ("independent", (2, 2), 0.5, 500),
         ("independent", (3,), 0.7, 200),
         ("generator", (10, 10), 0.5, 1),

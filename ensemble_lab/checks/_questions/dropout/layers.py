@@ -32,8 +32,12 @@ def _cases(layer: Layer, rng: Generator) -> Iterator[Case]:
     for criterion, training in ("training", True), ("test", False):
         yield case(criterion, (2,), bool, 0.8, training)
         yield case(criterion, (3, 5), bool, round(rng.uniform(0.15, 0.35), 2), training)
-    for kind, p in (int, 0.8), (float, 0.4), (bool, 1.0):
+    for kind, p in (int, 0.8), (float, 0.4):
         yield case("masks", (2, 2), kind, p, True)
+    h = rng.integers(1, 20, 2) / 2
+    for kept, p in (True, 1.0), (True, 0.8), (False, 0.8):
+        yield _case(layer, "masks", h, np.full(2, kept), p, True)
+    yield _case(layer, "test", h, np.full(2, True), 0.8, False)
 
 
 def _gives(training: bool, *wrong: Callable[..., Any]) -> Callable[[Case, Any], bool]:
@@ -51,7 +55,7 @@ def _gives(training: bool, *wrong: Callable[..., Any]) -> Callable[[Case, Any], 
 def _rescaled(case: Case, value: Any) -> bool:
     """For `Mistake.when`: the result is the right one times some positive number."""
     factor = np.abs(value).sum() / np.abs(case.expected).sum()
-    return bool(factor > 0) and same(value, factor * case.expected)
+    return case.criteria != "masks" and bool(factor > 0) and same(value, factor * case.expected)
 
 
 def _question(layer: Layer, training: str, test: str, *mistakes: Mistake) -> Question:
@@ -62,12 +66,18 @@ def _question(layer: Layer, training: str, test: str, *mistakes: Mistake) -> Que
         (
             Criterion("training", training, 4),
             Criterion("test", test, 4),
-            Criterion("masks", "masks of integers or floats, and keep_prob of 1", 1),
+            Criterion("masks", "masks of numbers, masks that keep all or none, keep_prob of 1", 1),
         ),
         _case(layer, "training", *example),
         partial(_cases, layer),
         equals_expected,
         (
+            Mistake(
+                "full-mask",
+                "The function fails when the mask keeps every unit, or none. Those masks need no "
+                "special case: the scaling depends on `keep_prob` and `training` alone.",
+                lambda case, value: len(np.unique(case.inputs["mask"])) == 1,
+            ),
             Mistake(
                 "drops-at-test",
                 "Units are dropped at test time. The mask is for training only: predictions use "
@@ -93,7 +103,11 @@ def _question(layer: Layer, training: str, test: str, *mistakes: Mistake) -> Que
             Mistake(
                 "units-removed",
                 "The dropped units are taken out of the array. They keep their places, as zeros.",
-                lambda case, value: np.shape(value) == (np.count_nonzero(case.inputs["mask"]),),
+                lambda case, value: (
+                    case.expected.shape
+                    != np.shape(value)
+                    == (np.count_nonzero(case.inputs["mask"]),)
+                ),
             ),
             *mistakes,
             Mistake(

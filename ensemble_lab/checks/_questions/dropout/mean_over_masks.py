@@ -10,7 +10,7 @@ from numpy.random import Generator
 from ensemble_lab import dropout
 from ensemble_lab.checks._compare import equals_expected, same
 from ensemble_lab.checks._probes.dropout import relu_unit
-from ensemble_lab.checks._question import Case, Criterion, Mistake, Question
+from ensemble_lab.checks._question import Case, Criterion, Formula, Mistake, Question
 from ensemble_lab.checks._questions.dropout.dropout_mask import KEEP_AND_DROP
 
 
@@ -39,6 +39,7 @@ def _mean_cases(rng: Generator) -> Iterator[Case]:
         W = (rng.integers(2, 9, shape).T * np.resize([1, -1], shape[0])).T / 2
         x = rng.integers(3, 12, shape[0]) / 2
         yield _mean_case(criterion, W, int(rng.integers(1, 5)) / 4, x, keep_prob)
+    yield _mean_case("chances", [1, -1, 2], 0.25, rng.permutation([0, 1, 2]), 0.8)
 
 
 def _averages(*wrong: Callable[..., Any]) -> Callable[[Case, Any], bool]:
@@ -50,7 +51,7 @@ def _averages(*wrong: Callable[..., Any]) -> Callable[[Case, Any], bool]:
         known = {"f": f, "x": x, "p": p, "masks": np.array(masks), "chances": np.array(chances)}
         return any(same(value, formula(**known, values=f(masks * x))) for formula in wrong)
 
-    return matches
+    return Formula(matches)
 
 
 MEAN_OVER_MASKS = Question(
@@ -116,6 +117,14 @@ MEAN_OVER_MASKS = Question(
             "mask-ignored",
             "This is `f(x)` itself, so no mask reaches `f`. It must be given `mask * x`.",
             when=_averages(lambda f, x, **_: f(x)),
+        ),
+        Mistake(
+            "zeros-taken-for-dropped",
+            "An entry of `x` that is 0 is taken for a dropped unit. Count the kept units in the "
+            "mask.",
+            when=_averages(
+                lambda values, masks, x, p, **_: np.where(masks * x, p, 1 - p).prod(axis=1) @ values
+            ),
         ),
         Mistake(
             "wrong-total",

@@ -153,6 +153,7 @@ def _cases(rng: Generator) -> Iterator[Case]:
     yield _case("constant", X[:1], [0])
     for features in [0], [2, 0], [0, 1], [1, 2]:
         yield _case("constant", X, column // 2, features)
+    yield _case("constant", np.c_[[500, 500.002]], [0, 1])
     square = rng.permutation([[0, 0], [0, 1], [1, 0], [1, 1]])
     yield _case("zero", square + offset, square.sum(axis=1) % 2)
     yield _case("zero", column[:, None], [1, 1, 1, 1])
@@ -271,8 +272,9 @@ BEST_SPLIT = Question(
         ),
         Mistake(
             "constant-column-not-skipped",
-            "A constant column upsets the search. Pass over it and go on to the others, and "
-            "return `None` only if none of them can be split.",
+            "A constant column upsets the search. Pass over it and go on to the others, and return "
+            "`None` only if none of them can be split. Values that are merely close, as "
+            "`np.allclose` judges, can be.",
             only="constant",
         ),
         Mistake(

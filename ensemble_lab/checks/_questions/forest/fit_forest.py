@@ -36,7 +36,7 @@ def _cases(rng: Generator) -> Iterator[Case]:
         yield _case("trees", "forest", next(seeds), X=X, y=y, n_trees=n_trees)
     X, y = np.c_[:90.0], np.arange(90) % 2  # a lopsided tree, so that a limit on depth shows
     yield _case("trees", "forest", next(seeds), X=X, y=y, n_trees=1)
-    for n, n_trees in (4, 120), (200, 4):
+    for n, n_trees in (4, 120), (400, 3):
         y = rng.permutation(n) % 2
         yield _case("bootstraps", "samples", next(seeds), X=np.ones((n, 1)), y=y, n_trees=n_trees)
     # Only a wide table tells the square root of d from its logarithm in so few trees.

@@ -81,10 +81,11 @@ def _cases(rng: Generator) -> Iterator[Case]:
         X = np.c_[[0, 0, 0, 0, 1, 1, 1, 2]]
         yield _case("leaves", X, labels[[1, 2, 2, 0, 1, 0, 0, 1]], 1, next(seeds))
     yield _case("leaves", [[3, 1]], [2], 1, next(seeds))
+    yield _case("leaves", np.c_[[0, 0, 0, 0, 1, 1, 1]], [0, 0, 0, 1, 0, 0, 1], 1, next(seeds))
     square = rng.permutation([[0, 0], [0, 1], [1, 0], [1, 1]])
     yield _case("leaves", square, square.sum(axis=1) % 2, 2, next(seeds))
     # Alternating labels are peeled off one at a time, which shows any unasked limit on depth.
-    yield _case("leaves", np.c_[:14], np.arange(14) % 2, 1, next(seeds))
+    yield _case("leaves", np.c_[:23], np.arange(23) % 2, 1, next(seeds))
 
     for d, k, repeats in (3, 1, 90), (3, 2, 90), (5, 5, 6):
         X, y = _graded_columns(d, rng)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from ensemble_lab.checks._compare import differs, like, same
 from ensemble_lab.checks._labels import draw_labels
-from ensemble_lab.checks._question import Case, Criterion, Failure, Mistake, Question
+from ensemble_lab.checks._question import Case, Criterion, Failure, Formula, Mistake, Question
 from ensemble_lab.trees.impurity import entropy, gini
 
 Impurity = Callable[[np.ndarray], float]
@@ -38,6 +38,9 @@ def _impurity_cases(impurity: Impurity, rng: Generator) -> Iterator[Case]:
     yield from (case("many", range(n_classes)) for n_classes in (3, 4, 12))
     yield from (case("absent", [label], [count]) for label, count in ((0, 1), (1, 3), (0, 4)))
     yield from (case("absent", labels) for labels in ([0, 2], [1, 4]))
+    yield case("many", range(16), [1] * 16)
+    yield case("labels", [-9, 8, 9])
+    yield case("labels", ["spam", "not spam"])
     for kind in "integers", "strings":
         yield case("labels", draw_labels(kind, 2, rng), [1, 2])
         yield case("labels", draw_labels(kind, 2, rng))
@@ -50,7 +53,7 @@ def _of_shares(*wrong: Callable[[np.ndarray], Any]) -> Callable[[Case, Any], boo
         counts = np.unique(case.inputs["y"], return_counts=True)[1]
         return any(same(value, formula(counts / counts.sum())) for formula in wrong)
 
-    return matches
+    return Formula(matches)
 
 
 def _counts(y: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from ensemble_lab.checks._compare import same
 from ensemble_lab.checks._labels import draw_labels
-from ensemble_lab.checks._question import Case, Criterion, Mistake, Question
+from ensemble_lab.checks._question import Case, Criterion, Formula, Mistake, Question
 from ensemble_lab.checks._questions.forest.impurity import LABELS_AS_INDICES, judge_impurity
 from ensemble_lab.trees.impurity import entropy, impurity_decrease, information_gain
 
@@ -30,6 +30,9 @@ def _gain_cases(rng: Generator) -> Iterator[Case]:
     yield case("halves", "classes", [2, 1], [1, 2])
     yield case("halves", "classes", [a + 1, 1], [a - 2, 4])
     yield case("halves", "classes", [a + b, 1, 2], [2, a, b + 1])
+    yield case("halves", "classes", [26, 25], [25, 26])
+    yield _gain_case("sizes", [0, 1, 1], [1, 0, 0])  # only row 0 goes left
+    yield _gain_case("sizes", [1, 1, 0], [1, 1, 0])  # only the label 0 goes right
     yield case("sizes", "classes", [1, 1], [0, 3])
     yield case("sizes", "classes", [1, 0], [b, c])
     yield case("sizes", "classes", [a, c], [0, 1])
@@ -54,7 +57,7 @@ def _of_entropies(*wrong: Callable[..., float]) -> Callable[[Case, Any], bool]:
         telling = 0 < shares[0] < 1  # with an empty side, too many formulas agree
         return telling and any(same(value, formula(entropy(y), sides, shares)) for formula in wrong)
 
-    return matches
+    return Formula(matches)
 
 
 def _indexes_by_number(case: Case, value: Any) -> bool:

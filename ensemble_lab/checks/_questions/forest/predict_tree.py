@@ -73,6 +73,7 @@ def _tree_cases(rng: Generator) -> Iterator[Case]:
     yield _tree_case("equal", draw_tree(rng, classes, 2, lift=0), draw_rows(rng, 30, 2))
     threshold = int(rng.integers(1, 9)) / 10
     yield _tree_case("equal", split(0, threshold, 1, 2), np.c_[[-0.001, 0, 0.001]] + threshold)
+    yield _tree_case("equal", split(0, 500.0, 1, 2), [[500], [500.002]])
     yield _tree_case("labels", split(0, 0.5, "elm", "hornbeam"), [[0], [1]])
     for kind in "integers", "strings":
         tree = draw_tree(rng, draw_labels(kind, 4, rng), 2)
@@ -116,8 +117,8 @@ PREDICT_TREE = Question(
         ),
         Mistake(
             "recursion-not-returned",
-            "Some labels are None. A helper that calls itself has to `return` what that call "
-            "gives.",
+            "Some labels are None. Does a helper call itself without `return`? Or is a split taken "
+            "for a leaf, so that `.get` finds no label?",
             when=lambda case, value: any(label is None for label in value),
         ),
         Mistake(

@@ -25,7 +25,7 @@ def _draw_probs(rng: Generator, n_models: int, n_samples: int, n_classes: int) -
 def _rule_cases(rng: Generator) -> Iterator[Case]:
     vetoed = _draw_probs(rng, 3, 6, 4)
     vetoed[0, :, 0], vetoed[0, :, 1] = 0, (vetoed[0, :, 0] + vetoed[0, :, 1]).round(2)
-    shapes = (1, 3, 2), (3, 2, 4), (4, 24, 3), (9, 10, 5)
+    shapes = (1, 3, 2), (3, 2, 4), (4, 24, 3), (9, 10, 5), (25, 6, 3)
     for probs in [*(_draw_probs(rng, *shape) for shape in shapes), vetoed]:
         for rule in voting.RULES:
             yield _rule_case(probs, rule)

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from ensemble_lab import theory
 from ensemble_lab.checks._compare import differs, same
-from ensemble_lab.checks._question import Case, Criterion, Failure, Mistake, Question
+from ensemble_lab.checks._question import Case, Criterion, Failure, Formula, Mistake, Question
 
 
 def _error_case(criterion: str, n_models: SupportsInt, error_rate: float) -> Case:
@@ -22,6 +22,7 @@ def _error_cases(rng: Generator) -> Iterator[Case]:
     for half in rng.integers(15, 30), rng.integers(90, 110), 250:
         yield _error_case("many", 2 * half + 1, rng.uniform(0.44, 0.49))
     yield _error_case("many", 101, rng.uniform(0.01, 0.1))
+    yield _error_case("many", 501, rng.uniform(0.85, 0.95))
     yield _error_case("edges", 1, rng.uniform(0.05, 0.45))
     for error_rate in 0, 0.5, 1, rng.uniform(0.55, 0.7), rng.uniform(0.7, 0.9):
         yield _error_case("edges", 2 * rng.integers(1, 6) + 1, error_rate)
@@ -39,7 +40,7 @@ def _sums(*spans: Callable[[int], range], ways: Callable[..., int] = math.comb) 
         sums = (sum(ways(n, k) * e**k * (1 - e) ** (n - k) for k in span(n)) for span in spans)
         return any(same(value, float(total), atol=1e-12) for total in sums)
 
-    return matches
+    return Formula(matches)
 
 
 def _ignores_right_voters(case: Case, value: Any) -> bool:
@@ -107,7 +108,8 @@ MAJORITY_ERROR = Question(
         Mistake(
             "overflow",
             "The sum fails for many voters. Factorials soon overflow floats and NumPy's integers, "
-            "but Python's own integers, as from `math.comb`, do not.",
+            "but Python's own integers, as from `math.comb`, do not. And a term as small as 0.1 ** "
+            "501 becomes 0, so work out each term by itself.",
             only="many",
         ),
         Mistake(

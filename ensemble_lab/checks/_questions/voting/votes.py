@@ -9,7 +9,7 @@ from numpy.random import Generator
 from ensemble_lab import voting
 from ensemble_lab.checks._compare import differs, is_cut_short, is_one_result, like, same
 from ensemble_lab.checks._labels import draw_labels, is_tied, picks_a_leader, wins_vote
-from ensemble_lab.checks._question import Case, Criterion, Failure, Mistake, Question
+from ensemble_lab.checks._question import Case, Criterion, Failure, Formula, Mistake, Question
 
 # No shape (models, samples, labels) is square, so that the wrong axis shows in the result's length.
 _SHAPES = (3, 2, 2), (4, 3, 3), (7, 24, 4)
@@ -42,8 +42,9 @@ def _vote_cases(rng: Generator, weigh: Callable[[int], np.ndarray | None]) -> It
 
 def _majority_cases(rng: Generator) -> Iterator[Case]:
     yield from _vote_cases(rng, lambda n_models: None)
+    yield _vote_case("classes", np.array([[0, 1]] * 2 + [[1, 0]] * 3), None)
     # Enough voters for one label to overflow an 8-bit counter.
-    yield _vote_case("edges", rng.choice(3, (301, 2), p=rng.permutation([0.6, 0.3, 0.1])), None)
+    yield _vote_case("edges", rng.choice(3, (601, 2), p=rng.permutation([0.5, 0.35, 0.15])), None)
 
 
 def _weighted_cases(rng: Generator) -> Iterator[Case]:
@@ -52,6 +53,7 @@ def _weighted_cases(rng: Generator) -> Iterator[Case]:
         shape = len(weights), 2 if len(weights) == 3 else 12, 3
         shuffled = rng.permutation(weights)
         yield _vote_case("weights", _draw_votes(rng, "classes", shape, shuffled, False), shuffled)
+    yield _vote_case("weights", np.array([[0, 0], [1, 1], [0, 1]]), np.array([5, 5, 0.001]))
 
 
 def _judge_vote(case: Case, value: Any) -> Failure | None:
@@ -120,6 +122,11 @@ def _is_last_weight(case: Case, value: Any) -> bool:
     return all(s[label] == max(s.values()) for s, label in zip(supports, value, strict=True))
 
 
+def _is_heaviest_model(case: Case, value: Any) -> bool:
+    votes, weights = case.inputs.values()
+    return any(same(value, row) for row in votes[weights == weights.max()])
+
+
 def _is_truncated(case: Case, value: Any) -> bool:
     """Whether the first label wins, of those that lead once the weights or totals are whole."""
     votes, weights = case.inputs.values()
@@ -154,43 +161,43 @@ _VOTE_MISTAKES = (
     Mistake(
         "index-not-label",
         "The result is the position of the winner in a list, not the label at that position.",
-        when=_is_position,
+        when=Formula(_is_position),
     ),
     Mistake(
         "labels-averaged",
         "The labels are averaged, or their median taken. Labels are names, not amounts: votes for "
         "0 and 2 do not support 1. Count the support for each label.",
-        when=_is_average,
+        when=Formula(_is_average),
     ),
     Mistake(
         "counts-carried-over",
         "Each sample's votes are added to those of the samples before it. Start the totals afresh "
         "inside the loop over samples.",
-        when=_is_carried_over,
+        when=Formula(_is_carried_over),
     ),
     Mistake(
         "position-in-wrong-list",
         "The winner's position among the distinct labels is looked up in the column of votes. "
         "Look it up in the list of labels that the totals belong to.",
-        when=_is_misplaced,
+        when=Formula(_is_misplaced),
     ),
     Mistake(
         "least-support",
         "The label with the least support wins. Sorting puts the smallest total first.",
-        when=_is_least,
+        when=Formula(_is_least),
     ),
     Mistake(
         "best-not-updated",
         "The last label to be tried wins, whatever its support. When a label beats the best so "
         "far, remember its total as well as the label.",
-        when=_is_last_seen,
+        when=Formula(_is_last_seen),
     ),
     Mistake(
         "largest-label",
         "The result is the largest label that got a vote, not the label with most support. `max` "
         "of a dict compares its keys, unless it is given a `key`. A search that never updates its "
         "best total does the same.",
-        when=lambda case, value: same(value, np.sort(case.inputs["votes"], axis=0)[-1]),
+        when=like(lambda votes, *_: np.sort(votes, axis=0)[-1]),
     ),
     Mistake(
         "strings-cut-short",
@@ -252,37 +259,32 @@ WEIGHTED_VOTE = Question(
             "weights-ignored",
             "The weights are ignored: this is the plain majority. Each vote should add its model's "
             "weight to the label's total, not 1.",
-            when=lambda case, value: wins_vote(value, case.inputs["votes"]),
+            when=Formula(lambda case, value: wins_vote(value, case.inputs["votes"])),
         ),
         Mistake(
             "heaviest-model-decides",
             "The model with the largest weight decides alone. Lighter models that agree can "
             "outweigh it, so add up the weights behind each label.",
-            when=lambda case, value: any(
-                same(value, row)
-                for row in case.inputs["votes"][
-                    case.inputs["weights"] == case.inputs["weights"].max()
-                ]
-            ),
+            when=Formula(_is_heaviest_model),
         ),
         Mistake(
             "total-overwritten",
             "Each weight replaces its label's total, so only the last model to choose a label "
             "counts. Is there an `=` where `+=` is needed?",
-            when=_is_last_weight,
+            when=Formula(_is_last_weight),
         ),
         Mistake(
             "weights-averaged",
             "The weights behind each label are averaged. Add them, so that more voters count for "
             "more.",
-            when=_is_mean_weight,
+            when=Formula(_is_mean_weight),
         ),
         *_VOTE_MISTAKES[3:],
         Mistake(
             "weights-as-integers",
             "The weights lose their fractions, as they do when they are rounded or added into an "
             "array of integers.",
-            when=_is_truncated,
+            when=Formula(_is_truncated),
             raises=r"[Cc]annot cast.*float64.*int",
         ),
         Mistake(
