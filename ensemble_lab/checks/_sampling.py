@@ -34,8 +34,8 @@ BOOTSTRAP_MISTAKES = (
     ),
     Mistake(
         "no-replacement",
-        "No row is ever drawn twice. A bootstrap draws with replacement: otherwise a full-size "
-        "sample is only the data in another order, and every member learns the same.",
+        "No row is ever drawn twice. A bootstrap of any size draws with replacement. Otherwise a "
+        "full-size sample is only the data in another order, and every member learns the same.",
         section="bootstrap",
     ),
     Mistake(

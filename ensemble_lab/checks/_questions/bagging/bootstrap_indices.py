@@ -32,7 +32,7 @@ def _bootstrap_cases(rng: Generator) -> Iterator[Case]:
     for n, fraction in (10, 0.5), (9, 0.3), (6, 0.2), (4, 3.0), (60_000, 0.0005):
         yield _draws("fraction", draw_seed(rng), 1, n=n, fraction=fraction)
     yield _draws("fraction", draw_seed(rng), 1, n=5 * int(rng.integers(8, 30)) + 3, fraction=0.6)
-    yield _draws("fraction", draw_seed(rng), 15, n=8, fraction=0.5)
+    yield _draws("fraction", draw_seed(rng), 35, n=8, fraction=0.5)
     yield _draws("uniform", draw_seed(rng), 800, n=int(rng.integers(4, 6)))
     yield _draws("uniform", draw_seed(rng), 4, n=int(rng.integers(600, 900)))
     seed = draw_seed(rng)
@@ -63,8 +63,8 @@ def _judge_sample(case: Case, samples: Any) -> Failure | None:
 
 
 def _judge_fraction(case: Case, samples: Any) -> Failure | None:
-    """The size, and that the draws still reach the rows beyond it."""
-    failure = _judge_form(case, samples)
+    """The size, replacement, and that the draws still reach the rows beyond that size."""
+    failure = _judge_sample(case, samples)
     if failure or case.options["repeats"] == 1 or np.max(samples) >= _size(case):
         return failure
     actual = f"no index above {np.max(samples)} in {len(samples)} samples"

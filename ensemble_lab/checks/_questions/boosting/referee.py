@@ -39,7 +39,8 @@ def _third_cases(rng: Generator) -> Iterator[Case]:
     for kind in "classes", "integers", "strings":
         for n in 5, 20:
             yield _third_case("labels", *_predictions(rng, kind, 3, 2, n))
-    for pair in permutations([["fir", "oak"], ["firethorn", "oak"]]):  # one begins with the other
+    # One label begins with another.
+    for pair in permutations([["fir", "oak", "oak"], ["firethorn", "oak", "oakum"]]):
         yield _third_case("labels", *pair)
     first = rng.integers(2, size=4)
     for second in first, 1 - first, first ^ (rng.permutation(4) == 0):

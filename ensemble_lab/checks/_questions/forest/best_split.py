@@ -9,7 +9,7 @@ from numpy.random import Generator
 from ensemble_lab.checks._compare import as_array, show
 from ensemble_lab.checks._labels import draw_labels
 from ensemble_lab.checks._probes.forest import NO_SPLIT
-from ensemble_lab.checks._question import Case, Criterion, Failure, Mistake, Question
+from ensemble_lab.checks._question import Case, Criterion, Failure, Formula, Mistake, Question
 from ensemble_lab.trees.split import best_split
 
 #: Gains closer than this are tied. It allows for float32, and for a guard inside the logarithm.
@@ -200,7 +200,7 @@ BEST_SPLIT = Question(
             "less-than",
             "The threshold is one value too high. Does the search test `x < threshold`, or skip a "
             "value? A row that equals the threshold goes left.",
-            when=_is_strict,
+            when=Formula(_is_strict),
         ),
         Mistake(
             "position-not-column",

@@ -39,7 +39,6 @@ def _impurity_cases(impurity: Impurity, rng: Generator) -> Iterator[Case]:
     yield from (case("absent", [label], [count]) for label, count in ((0, 1), (1, 3), (0, 4)))
     yield from (case("absent", labels) for labels in ([0, 2], [1, 4]))
     yield case("many", range(16), [1] * 16)
-    yield case("labels", [-9, 8, 9])
     yield case("labels", ["spam", "not spam"])
     for kind in "integers", "strings":
         yield case("labels", draw_labels(kind, 2, rng), [1, 2])

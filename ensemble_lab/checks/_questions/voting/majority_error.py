@@ -22,7 +22,7 @@ def _error_cases(rng: Generator) -> Iterator[Case]:
     for half in rng.integers(15, 30), rng.integers(90, 110), 250:
         yield _error_case("many", 2 * half + 1, rng.uniform(0.44, 0.49))
     yield _error_case("many", 101, rng.uniform(0.01, 0.1))
-    yield _error_case("many", 501, rng.uniform(0.85, 0.95))
+    yield _error_case("edges", 501, rng.uniform(0.85, 0.95))
     yield _error_case("edges", 1, rng.uniform(0.05, 0.45))
     for error_rate in 0, 0.5, 1, rng.uniform(0.55, 0.7), rng.uniform(0.7, 0.9):
         yield _error_case("edges", 2 * rng.integers(1, 6) + 1, error_rate)
@@ -108,14 +108,14 @@ MAJORITY_ERROR = Question(
         Mistake(
             "overflow",
             "The sum fails for many voters. Factorials soon overflow floats and NumPy's integers, "
-            "but Python's own integers, as from `math.comb`, do not. And a term as small as 0.1 ** "
-            "501 becomes 0, so work out each term by itself.",
+            "but Python's own integers, as from `math.comb`, do not.",
             only="many",
         ),
         Mistake(
             "extreme-rates",
             "The sum fails for a single voter, or for an error rate of 0, 1 or at least 1/2. The "
-            "same formula covers them all, but a logarithm of 0 or a division by 0 breaks it.",
+            "same formula covers them all, but a logarithm of 0 or a division by 0 breaks it. So "
+            "does building each term from one as small as 0.1 ** 501, which a float holds as 0.",
             only="edges",
         ),
     ),
