@@ -1,6 +1,5 @@
 """The Sphinx extension: runs the chapters, adds quizzes and writes the downloads."""
 
-import os
 import posixpath
 import re
 import shutil
@@ -25,6 +24,7 @@ from ensemble_lab._paths import content_root
 from ensemble_lab._sections import CHAPTERS, LOCAL_BOOK_URL
 from ensemble_lab._site import execution, generated, notebooks
 from ensemble_lab._site.quiz import QuizDirective
+from ensemble_lab._threads import usable_cores
 
 _LOG = logging.getLogger(__name__)
 _CHAPTER_PAGES = {f"book/{name}" for name, _ in CHAPTERS}
@@ -78,7 +78,7 @@ def _prepare(app: Sphinx, page: str) -> None:
 def _run_pages(app: Sphinx, _env: object, outdated: list[str]) -> None:
     missing = {page for page in _CHAPTER_PAGES if not Path(app.outdir, f"{page}.ipynb").exists()}
     outdated += sorted((missing & app.env.found_docs) - set(outdated))
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_KERNELS))
+    pool = ThreadPoolExecutor(min(usable_cores(), _MOST_KERNELS))
     try:
         # The last chapters are the slowest, so starting with them keeps every core busy.
         jobs = {page: pool.submit(_prepare, app, page) for page in sorted(outdated, reverse=True)}

@@ -76,12 +76,27 @@ _NOT_SUMMED = Mistake(
 )
 
 
-def _shares_of_classes(formula: Callable[[np.ndarray], Any]) -> Mistake:
-    return Mistake(
-        "divided-by-classes",
-        "The counts are divided by the number of classes. A class's share is its count over the "
-        "number of rows.",
-        when=like(lambda y: formula(_counts(y) / len(_counts(y)))),
+def _share_mistakes(
+    term: Callable[[np.ndarray], np.ndarray], on_counts: Callable[[Case, Any], bool], start: int
+) -> tuple[Mistake, ...]:
+    """Ways to get the shares wrong, in an impurity that takes each class's `term` from `start`."""
+    return (
+        Mistake(
+            "counts-not-shares",
+            "The formula is applied to the classes' counts. It needs their shares, which sum to 1.",
+            when=on_counts,
+        ),
+        Mistake(
+            "divided-by-classes",
+            "The counts are divided by the number of classes. A class's share is its count over "
+            "the number of rows.",
+            when=like(lambda y: start - term(_counts(y) / len(_counts(y))).sum()),
+        ),
+        Mistake(
+            "summed-over-rows",
+            "There is a term for every row. There should be one for each distinct label.",
+            when=like(lambda y: start - _counts(y) @ term(_counts(y) / len(y))),
+        ),
     )
 
 
@@ -130,16 +145,8 @@ ENTROPY = Question(
             "The sign is wrong. The logarithm of a share is negative, and entropy never is.",
             when=_of_shares(lambda p: p @ np.log2(p)),
         ),
-        Mistake(
-            "counts-not-shares",
-            "The formula is applied to the classes' counts. It needs their shares, which sum to 1.",
-            when=like(lambda y: -_counts(y) @ np.log2(_counts(y))),
-        ),
-        _shares_of_classes(lambda p: -p @ np.log2(p)),
-        Mistake(
-            "summed-over-rows",
-            "There is a term for every row. There should be one for each distinct label.",
-            when=like(lambda y: -(_counts(y) ** 2) @ np.log2(_counts(y) / len(y)) / len(y)),
+        *_share_mistakes(
+            lambda p: p * np.log2(p), like(lambda y: -_counts(y) @ np.log2(_counts(y))), start=0
         ),
         Mistake(
             "terms-not-weighted",
@@ -179,6 +186,12 @@ ENTROPY = Question(
     ),
 )
 
+
+def _is_gini_of_counts(case: Case, value: Any) -> bool:
+    y = case.inputs["y"]
+    return any(same(value, 1 - (_counts(y) ** 2).sum() / divisor) for divisor in (1, len(y)))
+
+
 GINI = Question(
     "gini",
     "impurity",
@@ -198,20 +211,7 @@ GINI = Question(
             "The result is always 0. The shares sum to 1, so square each before adding them.",
             when=_of_shares(lambda p: 0.0),
         ),
-        Mistake(
-            "counts-not-shares",
-            "The formula is applied to the classes' counts. It needs their shares, which sum to 1.",
-            when=lambda case, value: any(
-                same(value, 1 - (_counts(case.inputs["y"]) ** 2).sum() / divisor)
-                for divisor in (1, len(case.inputs["y"]))
-            ),
-        ),
-        _shares_of_classes(lambda p: 1 - p @ p),
-        Mistake(
-            "summed-over-rows",
-            "There is a term for every row. There should be one for each distinct label.",
-            when=like(lambda y: 1 - (_counts(y) ** 3).sum() / len(y) ** 2),
-        ),
+        *_share_mistakes(np.square, _is_gini_of_counts, start=1),
         Mistake(
             "without-replacement",
             "The two labels are drawn without replacement. Here the same row may be drawn twice.",
