@@ -24,7 +24,7 @@ BUILD = Path(__file__).resolve().parents[2] / "_build"
 #: The lock file as Pyodide's makers published it.
 REAL_LOCK = "published-lock.json"
 #: PyPI has no WebAssembly wheel of the versions in the lock file.
-_OTHER_VERSIONS = {"numpy": "2.6.0rc1", "rpds-py": "2026.12.2"}
+_OTHER_VERSIONS = {"numpy": "2.6.0", "rpds-py": "2026.12.2"}
 #: The lock file lists these as dependencies. Nothing imports them, and PyPI has no wheel for them.
 UNUSED = {"atomicwrites", "pyrsistent"}
 
