@@ -77,8 +77,8 @@ def _fingerprint() -> str:
 def write_course(folder: Path, site: Path, pyodide: Path | None) -> None:
     """Write all that is ours to `folder`: the scripts, the wheels and a list of them."""
     wheels = write_wheels(folder)
-    for name in "loader.js", "page.css", "page.js":
-        shutil.copy(_HERE / name, folder)
+    for path in [*_HERE.glob("*.js"), *_HERE.glob("*.css")]:
+        shutil.copy(path, folder)
     if pyodide:
         shutil.copytree(pyodide, folder / "pyodide")
     notebooks = sorted([*site.glob("book/*.ipynb"), *site.glob("assignments/*.ipynb")])

@@ -1,87 +1,16 @@
-"use strict";
-// The course's bar above JupyterLite. It opens the notebook that the book's link names, shows how
-// far Python has loaded, saves as the student types, and moves notebooks in and out of the browser.
+// The course's bar above JupyterLite. It opens the notebook that the book's link names, saves as
+// the student types, and moves notebooks in and out of the browser.
+
+import { element, reported, showNotice } from "./bar.js";
+import { app, appRestored, fileName, fileText, isNotebook, openNotebooks, openPath, panelsOf } from "./notebooks.js";
+import { listenToWorkers, showNoNotebook, watchKernel } from "./python.js";
 
 const SAVE_AFTER_MS = 700;
 const NARROW_PIXELS = 800;
-const STEPS = ["", "downloading Python", "downloading NumPy and the course", "starting"];
-const LOCAL_KERNEL = { name: "python3", display_name: "Python 3", language: "python" };
 
-const element = (id) => document.getElementById(`course-${id}`);
 const otherTabs = new BroadcastChannel(`ensemble-lab ${new URL("..", location.href).pathname}`);
-/** JupyterLab's application, and the path on the site of each of the book's notebooks. */
-let app, bookNotebooks;
-
-// What the bar says
-
-/** The line about Python. A `step` of null shows a bar with no known end. */
-function showPython(words, { step, problem = false } = {}) {
-  const row = element("python");
-  const progress = row.querySelector("progress");
-  row.querySelector("p").textContent = words;
-  row.querySelector("a").hidden = !problem;
-  row.classList.toggle("course-problem", problem);
-  progress.hidden = step === undefined;
-  if (step) progress.value = step / STEPS.length;
-  else progress.removeAttribute("value");
-}
-
-function showNotice(words, problem = false) {
-  const row = element("notice");
-  row.querySelector("p").textContent = words;
-  row.classList.toggle("course-problem", problem);
-  row.hidden = false;
-}
-
-/** The action, with any error shown to the student. */
-function reported(what, action) {
-  return async (...values) => {
-    try {
-      await action(...values);
-    } catch (error) {
-      showNotice(`${what}: ${error.message ?? error}`, true);
-    }
-  };
-}
-
-const READY = "Python is ready. Shift+Enter runs a cell.";
-const NO_NOTEBOOK = "Python starts when a notebook is open. Double-click one in the list of files, or upload one.";
-const TRY_AGAIN = "Check your connection and reload this page. Your work is safe, and Download still works.";
-
-/** Show a message from `loader.js`. */
-function showNews({ step, failed, cause, fetching, fetched, notFetched }) {
-  if (step) {
-    const first = "The first visit can take a minute. You can read and type meanwhile.";
-    showPython(`Loading Python, step ${step} of 3: ${STEPS[step]}. ${first}`, { step });
-  } else if (failed) {
-    showPython(`Python could not be loaded from ${failed}. ${TRY_AGAIN} (${cause.slice(0, 160)})`, { problem: true });
-  } else if (fetching) {
-    showPython(`Downloading what this cell needs: ${fetching}.`, { step: null });
-  } else if (notFetched) {
-    const words = `Some of these could not be downloaded: ${notFetched}. Check your connection, and run the cell again.`;
-    showPython(words, { problem: true });
-  } else if (fetched) {
-    showPython(READY);
-  }
-}
-
-/** JupyterLite keeps its kernels' workers to itself, so listen to each as it is made. */
-function listenToWorkers() {
-  window.Worker = class extends Worker {
-    constructor(...values) {
-      super(...values);
-      this.addEventListener("message", ({ data }) => data?.ensembleLab && showNews(data.ensembleLab));
-    }
-  };
-}
-
-// Open notebooks
-
-const isNotebook = (widget) => Boolean(widget?.context?.path.endsWith(".ipynb") && widget.sessionContext);
-const openNotebooks = () => [...app.shell.widgets("main")].filter(isNotebook);
-const panelsOf = (path) => openNotebooks().filter(({ context }) => context.path === path);
-const fileName = (panel) => panel.context.path.split("/").at(-1);
-const openPath = (path) => app.commands.execute("docmanager:open", { path });
+/** The path on the site of each of the book's notebooks. */
+let bookNotebooks;
 
 /** For each open notebook, a promise that ends with the last action that `inTurn` was given. */
 const lastAction = new WeakMap();
@@ -109,13 +38,6 @@ function closeNotebook(panel) {
   });
 }
 
-/** The notebook as a file. It names the kernel that an installed Jupyter has, not JupyterLite's. */
-function fileText(panel) {
-  const notebook = panel.context.model.toJSON();
-  notebook.metadata.kernelspec = LOCAL_KERNEL;
-  return `${JSON.stringify(notebook, null, 1)}\n`;
-}
-
 function saveOnChange({ context }) {
   let waiting = false;
   const save = reported("Your work could not be saved in this browser. Download it now. The cause", () => {
@@ -126,23 +48,6 @@ function saveOnChange({ context }) {
     if (waiting) return;
     waiting = true;
     setTimeout(save, SAVE_AFTER_MS);
-  });
-}
-
-/** Send the notebook along with its hand-in cell. See `open_notebook` in checks/_browser.py. */
-function sendWithLastCell(panel, kernel) {
-  const execute = kernel.requestExecute.bind(kernel);
-  kernel.requestExecute = (content, dispose, metadata) => {
-    if (!/\bcheck_notebook\(/.test(content.code)) return execute(content, dispose, metadata);
-    const notebook = { name: fileName(panel), text: fileText(panel) };
-    return execute(content, dispose, { ...metadata, ensemble_lab_notebook: notebook });
-  };
-}
-
-function showWhenReady(session) {
-  session.statusChanged.connect((_, status) => {
-    const starting = element("python").textContent.includes("step 3");
-    if (status === "idle" && starting) showPython(READY);
   });
 }
 
@@ -167,11 +72,7 @@ function watch(panel) {
   saveInTurn(panel.context);
   panel.context.ready.then(() => saveOnChange(panel));
   panel.context.pathChanged.connect(followCurrentTab);
-  const session = panel.sessionContext;
-  const connect = () => session.session?.kernel && sendWithLastCell(panel, session.session.kernel);
-  session.kernelChanged.connect(connect);
-  connect();
-  showWhenReady(session);
+  watchKernel(panel);
 }
 
 function followCurrentTab() {
@@ -179,7 +80,7 @@ function followCurrentTab() {
   const current = app.shell.currentWidget;
   element("download").disabled = !isNotebook(current);
   element("fresh").disabled = !isNotebook(current) || !bookNotebooks.has(fileName(current));
-  if (!openNotebooks().length) showPython(NO_NOTEBOOK);
+  if (!openNotebooks().length) showNoNotebook();
   if (!isNotebook(current)) return;
   // A reload opens the notebook that the address names.
   const address = new URL(location.href);
@@ -254,30 +155,23 @@ async function start() {
   const wanted = new URL(location.href).searchParams.get("notebook");
   const contents = await (await fetch("../course/contents.json", { cache: "no-cache" })).json();
   bookNotebooks = new Map(Object.entries(contents.notebooks));
-  while (!window.jupyterapp) await new Promise((resume) => setTimeout(resume, 50));
-  app = window.jupyterapp;
-  await app.restored;
+  await appRestored();
   new ResizeObserver(() => app.shell.fit()).observe(element("bar"));
   app.shell.currentChanged.connect(followCurrentTab);
   openNotebooks().forEach(watch);
   connectButtons();
   otherTabs.onmessage = ({ data }) => giveWay(data);
   navigator.storage?.persist(); // Otherwise a browser that is short of space may delete the work.
-  if (wanted === null) return showPython(NO_NOTEBOOK);
+  if (wanted === null) return showNoNotebook();
   if (innerWidth < NARROW_PIXELS) app.shell.collapseLeft();
   if (await isStored(wanted)) await openPath(wanted);
   else if (bookNotebooks.has(wanted)) await bringFromBook(wanted);
   else throw new Error(`neither this browser nor the book has one called ${wanted}.`);
 }
 
-if (location.protocol === "file:") {
-  element("bar").hidden = true;
-  element("from-disk").hidden = false;
-} else {
-  element("notice").querySelector("button").onclick = () => (element("notice").hidden = true);
-  listenToWorkers();
-  start().catch((error) => {
-    showPython(NO_NOTEBOOK);
-    showNotice(`The notebook could not be opened: ${error.message ?? error}`, true);
-  });
-}
+element("notice").querySelector("button").onclick = () => (element("notice").hidden = true);
+listenToWorkers();
+start().catch((error) => {
+  showNoNotebook();
+  showNotice(`The notebook could not be opened: ${error.message ?? error}`, true);
+});

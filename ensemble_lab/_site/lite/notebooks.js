@@ -1,0 +1,25 @@
+// JupyterLab's application, and the notebooks that are open in it.
+
+const LOCAL_KERNEL = { name: "python3", display_name: "Python 3", language: "python" };
+
+/** JupyterLab's application, once `appRestored` has ended. */
+export let app;
+
+export async function appRestored() {
+  while (!window.jupyterapp) await new Promise((resume) => setTimeout(resume, 50));
+  app = window.jupyterapp;
+  await app.restored;
+}
+
+export const isNotebook = (widget) => Boolean(widget?.context?.path.endsWith(".ipynb") && widget.sessionContext);
+export const openNotebooks = () => [...app.shell.widgets("main")].filter(isNotebook);
+export const panelsOf = (path) => openNotebooks().filter(({ context }) => context.path === path);
+export const fileName = (panel) => panel.context.path.split("/").at(-1);
+export const openPath = (path) => app.commands.execute("docmanager:open", { path });
+
+/** The notebook as a file. It names the kernel that an installed Jupyter has, not JupyterLite's. */
+export function fileText(panel) {
+  const notebook = panel.context.model.toJSON();
+  notebook.metadata.kernelspec = LOCAL_KERNEL;
+  return `${JSON.stringify(notebook, null, 1)}\n`;
+}
