@@ -1,128 +1,17 @@
 """The class list: a plain roster, a Canvas gradebook or a Moodle worksheet."""
 
 import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ensemble_lab._errors import UserError
 from ensemble_lab.course.lms import gradebooks
+from ensemble_lab.course.lms.people import Directory, Person, name_key, name_words, split_name  # noqa: F401
 from ensemble_lab.course.lms.sheets import Sheet, id_key, read_sheet, tidy, title_key
 
 _ID = ("id", "student id", "student number", "user id", "username", "login", "id number")
 _EMAIL = ("email", "email address")
 _WANTS = f"A roster needs a column called id (or student id, username or email). {gradebooks.WANTS}"
-
-
-@dataclass(frozen=True)
-class Person:
-    """A student, as far as one source knows them. Any field may be empty."""
-
-    id: str = ""
-    first_name: str = ""
-    last_name: str = ""
-    email: str = ""
-    canvas_id: str = ""
-    moodle_id: str = ""  # a participant number, which holds for one assignment only
-    other_ids: tuple[str, ...] = ()
-    submitted: str = ""  # a time, as the sheet spells it
-    in_worksheet: bool = False  # the source is a Moodle worksheet, which gives the next two
-    due: str = ""  # the student's own due date, as the sheet spells it
-    draft: bool = False  # the files are there, but the student has not pressed Submit
-
-    @property
-    def name(self) -> str:
-        return f"{self.first_name} {self.last_name}".strip()
-
-    @property
-    def label(self) -> str:
-        """For messages: the id, and the name where there is one."""
-        return (
-            f"{self.id} ({self.name})"
-            if self.id and self.name
-            else self.id or self.name or self.email
-        )
-
-    @property
-    def mailbox(self) -> str:
-        """The part of the email address before the @."""
-        return self.email.partition("@")[0]
-
-    @property
-    def is_test_student(self) -> bool:
-        """Canvas's Student View has a fixed name, no SIS id, and a digest for its login."""
-        if self.id or not self.canvas_id:
-            return False
-        has_digest = any(re.fullmatch(r"[0-9a-f]{40}", text) for text in self.other_ids)
-        has_name = name_key(self.name) in ("teststudent", "studenttest")
-        return len(self.other_ids) < 2 and (has_name or has_digest)
-
-    @property
-    def ids(self) -> list[str]:
-        """What this student may be called by in a file name or a sheet."""
-        found = (self.id, self.email, self.mailbox, self.canvas_id, *self.other_ids)
-        return [text for text in found if text]
-
-
-def name_words(name: str) -> list[str]:
-    """The words of a name, without case, accents or punctuation."""
-    letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    return re.findall(r"[^\W_]+", "".join(letters).casefold())
-
-
-def name_key(name: str) -> str:
-    return "".join(name_words(name))
-
-
-class Directory:
-    """Finds people by id or by name. A key that fits two people finds neither."""
-
-    def __init__(self, people: Iterable[Person]) -> None:
-        self.people = list(people)
-        self._index: dict[tuple[str, str], list[Person]] = defaultdict(list)
-        for person in self.people:
-            # A name may be written from any of its words on: Canvas puts the surname first.
-            words = name_words(person.name)
-            names = ("".join(words[start:] + words[:start]) for start in range(len(words)))
-            keys = {("exact", person.id), ("own", id_key(person.id))}
-            keys |= {("name", name) for name in names}
-            keys |= {("canvas", id_key(person.canvas_id)), ("moodle", id_key(person.moodle_id))}
-            keys |= {("any", id_key(text)) for text in person.ids}
-            for key in keys:
-                self._index[key].append(person)
-
-    def _only(self, kind: str, key: str) -> Person | None:
-        found = self._index.get((kind, key), [])
-        return found[0] if key and len(found) == 1 else None
-
-    def by_exact_id(self, text: str) -> Person | None:
-        return self._only("exact", text)
-
-    def by_own_id(self, text: str) -> Person | None:
-        return self.by_exact_id(text) or self._only("own", id_key(text))
-
-    def by_id(self, *texts: str) -> Person | None:
-        """The person who has one of these as an id of any kind."""
-        found = (self.by_own_id(text) or self._only("any", id_key(text)) for text in texts)
-        return next(filter(None, found), None)
-
-    def by_lms_id(self, system: str, text: str) -> Person | None:
-        return self._only(system, id_key(text))
-
-    def by_name(self, name: str) -> Person | None:
-        return self._only("name", name_key(name))
-
-    def called(self, name: str) -> list[Person]:
-        """Everyone who has this name."""
-        return self._index.get(("name", name_key(name)), []) if name_key(name) else []
-
-
-def _split_name(name: str) -> tuple[str, str]:
-    """(first, last) from "Last, First". Where the surname is not marked, it is not guessed."""
-    last, _, first = name.partition(",")
-    return first.strip(), last.strip()
 
 
 def _cell(sheet: Sheet, n: int, *titles: str) -> str:
@@ -174,7 +63,7 @@ def lms_people(sheet: Sheet) -> dict[int, Person]:
             person = _moodle_person(sheet, n, lms_id, time_at)
         cells = [tidy(cell) for cell in sheet.rows[n]]
         names = [cells[at] for at in name_columns]
-        first, last = names[:2] if len(names) > 1 else _split_name("".join(names))
+        first, last = names[:2] if len(names) > 1 else split_name("".join(names))
         email = next((c for c in cells if re.fullmatch(r"[^\s@]+@[^\s@]+\.\w+", c)), "")
         people[n] = replace(person, first_name=first, last_name=last, email=email)
     return people
@@ -185,7 +74,7 @@ def _plain_person(sheet: Sheet, n: int) -> Person:
     student = _id_cell(sheet, n, *_ID)
     if not student and not email:
         raise UserError(f"{sheet.path}, row {n} has no id. Give it one, or delete the row.")
-    first, last = _split_name(_cell(sheet, n, "name", "full name", "student name", "student"))
+    first, last = split_name(_cell(sheet, n, "name", "full name", "student name", "student"))
     return Person(
         student,
         _cell(sheet, n, "first name", "given name", "forename") or first,
@@ -193,6 +82,8 @@ def _plain_person(sheet: Sheet, n: int) -> Person:
         email,
         canvas_id=_id_cell(sheet, n, "canvas id", "lms user id"),
         moodle_id=_id_cell(sheet, n, "moodle id"),
+        username=_id_cell(sheet, n, "username"),
+        brightspace_id=_id_cell(sheet, n, "brightspace id"),
         other_ids=tuple(filter(None, (_id_cell(sheet, n, title) for title in _ID))),
         submitted=_cell(sheet, n, "submitted", "submitted at", "timestamp"),
     )
