@@ -39,6 +39,7 @@ from ensemble_lab.course.folder import (
 )
 from ensemble_lab.course.gradebook import explain, open_gradebook
 from ensemble_lab.course.master import CONFIG_FILE, load_config
+from ensemble_lab.course.privacy import make_private
 from ensemble_lab.course.writing import write_atomically
 
 _CONFIG = '''\
@@ -95,8 +96,10 @@ def create_course(
         raise UserError(problem)
     # An existing folder may be someone's working directory, so it is filled and not replaced.
     existed = root.exists()
+    if existed:
+        make_private(root)
     aside = (root if existed else root.parent) / f".course-{secrets.token_hex(4)}.partial"
-    aside.mkdir(parents=True)
+    aside.mkdir(mode=0o700, parents=True)
     try:
         _fill(aside, names, book_url, sources)
         if existed:
