@@ -14,14 +14,18 @@ def configure(config: Any, root: str | Path) -> None:
     from traitlets.log import get_logger
 
     from ensemble_lab.course.folder import Course, path_problem
+    from ensemble_lab.course.privacy import make_private
 
     course = Course(Path(root).resolve())
+    make_private(course.root)
     if problem := path_problem(course.root):
         get_logger().warning("%s", problem)
     here = "ensemble_lab.course"
     config.CourseDirectory.root = str(course.root)
     config.CourseDirectory.db_url = course.db_url
-    config.GenerateAssignment.preprocessors.prepend([f"{here}.plugins.release.NoteWhatWasGraded"])
+    config.GenerateAssignment.preprocessors.prepend(
+        [f"{here}.plugins.release.RemovePrivateFiles", f"{here}.plugins.release.NoteWhatWasGraded"]
+    )
     config.GenerateAssignment.preprocessors.append(f"{here}.plugins.release.RemoveLeftovers")
     config.Autograde.exporter_class = f"{here}.plugins.autograde.SubmissionExporter"
     config.Autograde.pre_convert_hook = f"{here}.plugins.autograde.expect_one_notebook"
