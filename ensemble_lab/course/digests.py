@@ -17,6 +17,7 @@ from ensemble_lab._worker.boot import VISIBLE
 PACKAGE = Path(__file__).resolve().parents[1]
 #: Among the names of assignments, this stands for the typed answers of any problem set.
 TYPED = "typed answers"
+_READ_SUBMISSIONS = "grade/submission.py", "grade/judging.py", "stray.py", "prose.py"
 
 
 def value_digest(value: object) -> str:
@@ -24,17 +25,25 @@ def value_digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def file_digest(path: Path) -> str:
+    """A digest of a file's contents."""
+    return _contents(path).hex()
+
+
 def files_digest(folder: Path, paths: Iterable[Path]) -> str:
     """A digest of the contents of some files, and of their names within `folder`."""
     digest = hashlib.sha256()
     for path in sorted(paths):
-        digest.update(os.fsencode(path.relative_to(folder).as_posix()) + b"\0")
-        try:
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-        except PermissionError:
-            digest.update(b"unreadable")
+        digest.update(os.fsencode(path.relative_to(folder).as_posix()) + b"\0" + _contents(path))
     return digest.hexdigest()
+
+
+def _contents(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+    except PermissionError:
+        return b"unreadable"
 
 
 def folder_digest(folder: Path) -> str:
@@ -65,7 +74,7 @@ def marking_files(assignments: Iterable[str]) -> set[Path]:
             waiting += _imported_by(module)
     for path in map(PACKAGE.joinpath, VISIBLE):
         found.update(files_in(path) if path.is_dir() else [path])
-    return found | {PACKAGE / "course" / "grade" / "submission.py"}
+    return found | {PACKAGE / "course" / module for module in _READ_SUBMISSIONS}
 
 
 def _imported_by(module: Path) -> Iterator[Path]:

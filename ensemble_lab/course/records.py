@@ -12,8 +12,8 @@ from ensemble_lab.course.folder import Course, require_format
 from ensemble_lab.course.writing import write_atomically
 
 FORMAT = 1
-#: The id of the flag on a hand mark whose answer has changed since.
-EARLIER_HAND_MARK = "earlier-hand-mark"
+#: The id of the flag by which earlier releases stored `Record.earlier`.
+_EARLIER = "earlier-hand-mark"
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,12 @@ class Record:
     repairs: list[str] = field(default_factory=list)
     #: By test cell id.
     questions: dict[str, AutomaticMark] = field(default_factory=dict)
-    #: By graded cell id: a digest of the work that a hand mark there is about.
+    #: By test cell id: a typed answer that has no verdict, since it is for a marker to decide.
+    waiting: dict[str, str] = field(default_factory=dict)
+    #: Only from an earlier release, for `migration.py`: by cell id, a digest of the work.
     work: dict[str, str] = field(default_factory=dict)
+    #: Likewise: the cells whose hand marks were then for earlier work.
+    earlier: list[str] = field(default_factory=list)
     #: A digest of the files handed in.
     submission_digest: str = ""
     #: A digest of all else that running it again could depend on; "" while it is being run.
@@ -70,9 +74,6 @@ class Record:
     def automatic_points(self) -> float:
         return sum(mark.points for mark in self.questions.values())
 
-    def has_earlier_hand_mark(self, cell: str) -> bool:
-        return any(flag.id == EARLIER_HAND_MARK and flag.cell == cell for flag in self.flags)
-
     def to_json(self) -> dict[str, Any]:
         data = {each.name: getattr(self, each.name) for each in fields(self)}
         data["flags"] = [asdict(flag) for flag in self.flags]
@@ -85,7 +86,8 @@ class Record:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         record = cls(**{each.name: data[each.name] for each in fields(cls) if each.name in data})
-        record.flags = [Flag(**flag) for flag in data["flags"]]
+        record.flags = [Flag(**flag) for flag in data["flags"] if flag["id"] != _EARLIER]
+        record.earlier += [flag["cell"] for flag in data["flags"] if flag["id"] == _EARLIER]
         record.questions = {
             cell: AutomaticMark(mark["score"], mark["points"], Verdict.from_json(mark["verdict"]))
             for cell, mark in data["questions"].items()

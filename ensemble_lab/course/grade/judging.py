@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from nbformat import NotebookNode
 
+from ensemble_lab._judging.verdict import Verdict
 from ensemble_lab._runner.judge import Outcome, write_score
 from ensemble_lab._runner.launch import Launcher
 from ensemble_lab._runner.reading import grade_id, is_test
@@ -11,6 +12,7 @@ from ensemble_lab._runner.session import run_notebook
 from ensemble_lab._sets.marking import mark_answers
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.master import Master
+from ensemble_lab.course.stray import Stray
 
 
 def judge(
@@ -20,7 +22,10 @@ def judge(
     launcher: Launcher,
     files: Mapping[str, bytes],
 ) -> Outcome:
-    """Give a verdict for each test cell, in their order, and fill in the notebook's outputs."""
+    """Give the test cells their verdicts, in their order, and fill in the notebook's outputs.
+
+    A typed answer that waits for a marker has none.
+    """
     outcome = Outcome()
     if master.runs_code:
         cells = [cell for cell in notebook.cells if grade_id(cell) not in master.typed_cells]
@@ -33,9 +38,18 @@ def judge(
             master.tests,
             course.book_url,
         )
-    typed, flags = mark_answers(notebook.cells, master.typed)
+    typed, _ = mark_typed(master, notebook)
     tests = {grade_id(cell) or "": cell for cell in notebook.cells if is_test(cell)}
     for name, verdict in typed.items():
         write_score(tests[name], verdict, course.book_url)
     verdicts = outcome.verdicts | typed
-    return Outcome({name: verdicts[name] for name in tests}, flags=outcome.flags + flags)
+    return Outcome({n: verdicts[n] for n in tests if n in verdicts}, flags=outcome.flags)
+
+
+def mark_typed(master: Master, notebook: NotebookNode) -> tuple[dict[str, Verdict], dict[str, str]]:
+    """By test cell id: the verdicts on typed answers, and the entries that wait for a marker."""
+    verdicts, flags = mark_answers(notebook.cells, master.typed)
+    waiting = {flag.cell or "": flag.words for flag in flags}
+    if Stray.of(notebook.metadata).documents:  # A part that is blank may be answered in one.
+        waiting = {name: "" for name, verdict in verdicts.items() if not verdict.answered} | waiting
+    return {name: each for name, each in verdicts.items() if name not in waiting}, waiting

@@ -1,6 +1,5 @@
 """Writing marks into nbgrader's gradebook, one transaction a submission."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -8,24 +7,22 @@ from datetime import datetime
 from nbformat import NotebookNode
 from nbgrader import api
 from nbgrader.utils import is_grade, is_locked, is_solution, is_task
-from sqlalchemy import select
 
 from ensemble_lab._errors import UserError
-from ensemble_lab._judging.verdict import Flag
 from ensemble_lab._runner.reading import grade_id, marking
+from ensemble_lab.course import seen_work
 from ensemble_lab.course.deadlines import handed_in
+from ensemble_lab.course.decisions import apply_decisions, store_entries
 from ensemble_lab.course.digests import value_digest
 from ensemble_lab.course.folder import Course
+from ensemble_lab.course.grade.migration import migrate
 from ensemble_lab.course.gradebook import answer_cells, graded_cells, open_gradebook, released_entry
-from ensemble_lab.course.hand_marks import note_hand_marks, rescale_hand_marks
+from ensemble_lab.course.hand_marks import note_hand_marks, place_of, rescale_hand_marks
 from ensemble_lab.course.master import Master
-from ensemble_lab.course.records import EARLIER_HAND_MARK, Record, read_record, write_record
+from ensemble_lab.course.records import Record, read_record, write_record
+from ensemble_lab.course.seen_work import UNKNOWN, Work, graded_files, same_text
 from ensemble_lab.course.staleness import complete_old_records
-
-_EARLIER = (
-    "A hand mark was given to an earlier version of this work. It does not count until you mark "
-    "the work again, with `ensemble-lab mark` or in formgrader."
-)
+from ensemble_lab.course.stray import Stray
 
 
 class Ledger:
@@ -37,6 +34,7 @@ class Ledger:
         self.entry = released_entry(gradebook, master.name)
         cells = {marking(cell)["grade_id"]: cell for cell in master.stored.cells if grade_id(cell)}
         self._require_the_released_questions(cells)
+        migrate(course, master, gradebook)
         #: The names of the cells, by the ids of their rows.
         self.graded = {row.id: name for name, row in graded_cells(self.entry).items()}
         self.commented = {row.id: name for name, row in answer_cells(self.entry).items()}
@@ -75,36 +73,75 @@ class Ledger:
             if row.max_score == 0:  # With other points, it is for the instructor to ask.
                 rescale_hand_marks(self.gradebook, row)
 
+    def follow_decisions(self) -> None:
+        """Give the typed answers that a marker has decided today's points."""
+        for name, row in graded_cells(self.entry).items():
+            if name in self.master.typed:
+                apply_decisions(self.db.connection(), place_of(row), row.max_score)
+
     def students(self) -> set[str]:
-        """Who has a submission in the gradebook."""
-        table = api.SubmittedAssignment
-        query = select(table.student_id).where(table.assignment_id == self.entry.assignment_id)
-        return set(self.db.scalars(query))
+        """Who has a record, and marks in the gradebook for the same submission."""
+        files = graded_files(self.db.connection(), self.entry)
+        records = (read_record(self.course, self.master.name, student) for student in files)
+        return {r.student for r in records if r and r.submission_digest == files.get(r.student)}
 
     def enter(self, notebook: NotebookNode, record: Record) -> None:
         """Store the automatic marks, then the record. Hand marks and comments are left alone."""
         earlier = read_record(self.course, self.master.name, record.student)
-        record.work = _work_digests(notebook)
-        blank = self._untouched_answers(notebook) if record.graded else set()
         submitted = self._submitted_notebook(record.student)
+        self.db.flush()
+        works = self._store_works(submitted, notebook, record, earlier)
+        unanswered = self._unanswered(notebook) if record.graded else set()
+        automatic = dict.fromkeys(unanswered, 0.0) | self._decided(submitted, notebook, record)
+        automatic |= {name: mark.score for name, mark in record.questions.items()}
         for grade in submitted.grades:
-            name = self.graded[grade.cell_id]
-            if name in record.questions:
-                grade.auto_score = record.questions[name].score
-            else:
-                grade.auto_score = 0.0 if name in blank else None
-            if grade.manual_score is None:
-                grade.needs_manual_grade = grade.auto_score is None
-            elif _is_for_earlier_work(grade, name, earlier, record):
-                grade.needs_manual_grade = True
-                record.flags.append(Flag(EARLIER_HAND_MARK, _EARLIER, name))
+            grade.auto_score = automatic.get(self.graded[grade.cell_id])
+            is_by_hand = grade.manual_score is not None or bool(grade.extra_credit)
+            has_no_mark = grade.manual_score is None and grade.auto_score is None
+            grade.needs_manual_grade = has_no_mark or (
+                is_by_hand and not works[grade.id].is_current
+            )
         for comment in submitted.comments:
-            unanswered = self.commented[comment.cell_id] in blank
-            comment.auto_comment = "No response." if unanswered else None
+            is_empty = self.commented[comment.cell_id] in unanswered
+            comment.auto_comment = "No response." if is_empty else None
         if _wants_a_look(record) != _wants_a_look(earlier):  # Otherwise the marker's choice stands.
             submitted.flagged = _wants_a_look(record)
         self.db.commit()
         self.store_record(record)
+
+    def _store_works(
+        self,
+        submitted: api.SubmittedNotebook,
+        notebook: NotebookNode,
+        record: Record,
+        earlier: Record | None,
+    ) -> dict[str, Work]:
+        """Note the work that each grade and comment is now about. Return that by their ids."""
+        names = {grade.id: self.graded[grade.cell_id] for grade in submitted.grades}
+        names |= {comment.id: self.commented[comment.cell_id] for comment in submitted.comments}
+        written = {grade_id(c) for c in notebook.cells if is_solution(c) and is_grade(c)}
+        before = seen_work.works_of(self.db.connection(), list(names))
+        works = {}
+        for id, name in names.items():
+            old = before.get(id, Work())
+            new = Work(record.submission_digest, notebook.metadata[seen_work.KEY][name], old.seen)
+            works[id] = new._replace(seen=_seen(old, new, name in written, earlier))
+        seen_work.store_works(self.db.connection(), works)
+        return works
+
+    def _decided(
+        self, submitted: api.SubmittedNotebook, notebook: NotebookNode, record: Record
+    ) -> dict[str, float]:
+        """Store the entries that are for a marker. Return the marks of those already decided."""
+        names = {grade.id: self.graded[grade.cell_id] for grade in submitted.grades}
+        documents = Stray.of(notebook.metadata).documents
+        waiting = {}
+        for id, name in names.items():
+            if (text := record.waiting.get(name)) is not None:
+                key = self.master.test_digests[name]
+                waiting[id] = value_digest([self.master.name, name, key, text, documents]), text
+        decided = store_entries(self.db.connection(), list(names), waiting)
+        return {names[id]: self.master.points[names[id]] * given for id, given in decided.items()}
 
     def store_record(self, record: Record) -> None:
         """Write a record, and remove the old page that `nbgrader release_feedback` would send."""
@@ -112,10 +149,15 @@ class Ledger:
             page.unlink()
         write_record(self.course, self.master.name, record)
 
-    def _untouched_answers(self, notebook: NotebookNode) -> set[str | None]:
+    def _unanswered(self, notebook: NotebookNode) -> set[str]:
+        """The answer cells that are as released. Stray work could be any written answer."""
         released = {grade_id(cell): cell.source for cell in self.master.released.cells}
-        answers = filter(is_solution, notebook.cells)
-        return {grade_id(cell) for cell in answers if cell.source == released[grade_id(cell)]}
+        has_stray = bool(Stray.of(notebook.metadata))
+        return {
+            marking(cell)["grade_id"]
+            for cell in filter(is_solution, notebook.cells)
+            if cell.source == released[grade_id(cell)] and not (has_stray and is_grade(cell))
+        }
 
     def _submitted_notebook(self, student: str) -> api.SubmittedNotebook:
         """The student's rows, made if need be. `Gradebook`'s own methods commit at every step."""
@@ -148,41 +190,19 @@ def open_ledger(course: Course, master: Master) -> Iterator[Ledger]:
         yield Ledger(gradebook, course, master)
 
 
-def _is_for_earlier_work(
-    grade: api.Grade, name: str, earlier: Record | None, record: Record
-) -> bool:
-    """Whether a hand mark was given before the work that it is about last changed."""
-    if earlier is None:
-        return bool(grade.needs_manual_grade)
-    if grade.needs_manual_grade and earlier.has_earlier_hand_mark(name):
-        return True
-    resubmitted = earlier.submission_digest != record.submission_digest
-    if not record.graded:
-        return resubmitted
-    # A later release may repair the same file in another way. That matters for a written answer,
-    # of which the marker may have seen only a part, but the student's code is still the same.
-    if name in record.questions and not resubmitted:
-        return False
-    before, now = earlier.work.get(name, ""), record.work[name]
-    if not resubmitted:  # The pictures are the same, though the first release did not digest them.
-        return before.partition("+")[0] != now.partition("+")[0]
-    return before != now
+def _seen(old: Work, new: Work, is_written: bool, earlier: Record | None) -> str:
+    """The digest of the work that the marker saw, once a submission has been graded again."""
+    shown = earlier.submission_digest if earlier else None
+    if old.files and shown != old.files:
+        # The gradebook or the records come from a backup, so a marker may have seen other work.
+        is_unchanged = old.files == new.files or old.work == new.work
+        if not (is_unchanged and shown in (None, new.files)):
+            return UNKNOWN
+    # The same files can get another digest, after an upgrade or a rewording of the assignment.
+    # Then they are other work only if more of a written answer's own text has been found.
+    is_same = old.files == new.files and (not is_written or same_text(old.work, new.work))
+    return new.work if is_same and old.is_current else old.seen
 
 
 def _wants_a_look(record: Record | None) -> bool:
     return record is not None and (not record.graded or bool(record.flags))
-
-
-def _work_digests(notebook: NotebookNode) -> dict[str, str]:
-    """A written answer stands alone. A mark on a test or a task is about all the student's code."""
-    own = [cell for cell in notebook.cells if is_solution(cell) or not grade_id(cell)]
-    code = "\n".join(cell.source for cell in own if cell.cell_type == "code")
-    digests = {}
-    for cell in notebook.cells:
-        if is_grade(cell) or is_task(cell):
-            work = cell.source if is_solution(cell) else code
-            digest = hashlib.sha256(work.encode()).hexdigest()[:16]
-            if is_solution(cell) and cell.get("attachments"):
-                digest += f"+{value_digest(cell.attachments)}"
-            digests[marking(cell)["grade_id"]] = digest
-    return digests

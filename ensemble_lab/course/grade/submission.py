@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 
 from nbformat import NotebookNode
@@ -21,18 +22,17 @@ from ensemble_lab._runner.reading import (
 from ensemble_lab._runner.repair import answers, repair_notebook
 from ensemble_lab._sets.identity import require_same_set
 from ensemble_lab._worker.limits import MB
+from ensemble_lab.course import seen_work, stray
 from ensemble_lab.course.deadlines import handed_in
-from ensemble_lab.course.digests import folder_digest
+from ensemble_lab.course.digests import file_digest, files_digest, folder_digest
 from ensemble_lab.course.folder import SECRET_FILE, TIMESTAMP_FILE, Course
-from ensemble_lab.course.grade.judging import judge
-from ensemble_lab.course.grade.rescoring import apply_points
+from ensemble_lab.course.grade.judging import judge, mark_typed
 from ensemble_lab.course.master import Master, scored_out_of
 from ensemble_lab.course.records import AutomaticMark, Record
 
 _MAX_NOTEBOOKS = 20
 _MAX_FILES = 1000
 _ADDED_ON_THE_WAY = (TIMESTAMP_FILE, SECRET_FILE)
-_LEFT_OUT = "Some files beside the notebook were left out: too large or too many."
 _NOTICE = (
     "**This submission needs review.** It could not be graded, so what follows is not the "
     "student's own notebook, or was not run to its end. It has no mark until one is given by hand."
@@ -45,11 +45,44 @@ def repair(course: Course, master: Master, student: str) -> tuple[NotebookNode, 
     record = Record(student, submission_digest=folder_digest(folder))
     try:
         handed_in(folder)
-        notebook = _choose_notebook(course, master, folder, record)
+        path, notebook = _choose_notebook(course, master, folder, record)
+        _note_the_work(course, master, folder, path, notebook)
     except Exception as error:  # Whatever one file does, the rest of the class is graded.
         notebook = deepcopy(master.released)
         _needs_review(notebook, record, error)
+        files = files_digest(folder, _own_files(folder).values())[:16]
+        notebook.metadata[seen_work.KEY] = {
+            grade_id(c): files for c in notebook.cells if grade_id(c)
+        }
     return notebook, record
+
+
+def _note_the_work(
+    course: Course, master: Master, folder: Path, path: Path, notebook: NotebookNode
+) -> None:
+    """Put the stray work, and the digests of what a marker will see, in the repaired notebook."""
+    others = {
+        name: other
+        for name, other in _own_files(folder).items()
+        if other != path and not _is_handout(master, other)
+    }
+    handed = read_notebook(path, course.limits.file_mb)
+    notebook.metadata[stray.KEY] = asdict(stray.find_stray(master, handed, notebook, others))
+    usable = {
+        file.name: file_digest(file) for file in others.values() if not is_notebook(file.name)
+    }
+    notebook.metadata[seen_work.KEY] = seen_work.work_digests(notebook, usable, master.typed)
+
+
+def _own_files(folder: Path) -> dict[str, Path]:
+    paths = {path.relative_to(folder).as_posix(): path for path in files_in(folder)}
+    return {name: path for name, path in paths.items() if name not in _ADDED_ON_THE_WAY}
+
+
+def _is_handout(master: Master, path: Path) -> bool:
+    """Whether this is an unchanged copy of a file that the instructor gave out."""
+    given = [data for data in master.files.values() if len(data) == path.stat().st_size]
+    return bool(given) and path.read_bytes() in given
 
 
 def run_and_record(
@@ -69,6 +102,20 @@ def run_and_record(
     apply_points(master, notebook, record)
 
 
+def apply_points(master: Master, notebook: NotebookNode, record: Record) -> None:
+    """Give a graded notebook and its record today's points, and the scores that follow."""
+    record.points = dict(master.points)
+    for name, mark in record.questions.items():
+        record.questions[name] = AutomaticMark.of(mark.verdict, master.points[name])
+    released = {grade_id(cell): cell for cell in master.released.cells}
+    for cell in notebook.cells:
+        name = grade_id(cell) or ""
+        if name in master.points:
+            marking(cell).update(marking(released[name]))
+        if name in record.questions:  # The last output of a test cell is its score.
+            cell.outputs[-1].data["text/plain"] = repr(record.questions[name].score)
+
+
 def _run(
     course: Course, master: Master, notebook: NotebookNode, record: Record, launcher: Launcher
 ) -> None:
@@ -76,30 +123,43 @@ def _run(
     out_of = {grade_id(cell): scored_out_of(cell) for cell in filter(is_test, master.stored.cells)}
     for cell in tests:
         marking(cell)["points"] = out_of[grade_id(cell)]
-    files = supporting_files(course, master, record)
+    files, has_all = _files_within_the_limits(course, master, record)
     outcome = judge(course, master, notebook, launcher, files)
+    lost = [name for name, each in outcome.verdicts.items() if each.fraction < 1]
+    if not has_all and set(lost) - master.typed.keys():
+        raise UserError(
+            f"the files beside the notebook are more than {_MAX_FILES:,}, or larger than "
+            f"{course.limits.file_mb:g} MB together, and its code may need one that was left out. "
+            "Remove those that it does not need"
+        )
     record.flags += outcome.flags
+    _, record.waiting = mark_typed(master, notebook)
     for name, verdict in outcome.verdicts.items():
         record.questions[name] = AutomaticMark.of(verdict, master.points[name])
 
 
 def supporting_files(course: Course, master: Master, record: Record) -> dict[str, bytes]:
     """The files to put beside the notebook. The instructor's replace the student's."""
+    return _files_within_the_limits(course, master, record)[0]
+
+
+def _files_within_the_limits(
+    course: Course, master: Master, record: Record
+) -> tuple[dict[str, bytes], bool]:
+    """The supporting files, smallest first, and whether that is all of them."""
     reserved = {*_ADDED_ON_THE_WAY, f"{master.name}.ipynb"}
     reserved |= {name.partition("/")[0] for name in master.files}
     paths = _paths_from_the_notebook(course.submitted(master.name, record.student), record.notebook)
     files: dict[str, bytes] = {}
     room = course.limits.file_mb * MB
-    for name in sorted(paths, key=lambda name: paths[name].stat().st_size):
+    wanted = [name for name in paths if name.partition("/")[0] not in reserved]
+    for name in sorted(wanted, key=lambda name: paths[name].stat().st_size):
         room -= paths[name].stat().st_size
         if room < 0 or len(files) == _MAX_FILES:
-            if _LEFT_OUT not in record.repairs:
-                record.repairs.append(_LEFT_OUT)
-            break
-        if name.partition("/")[0] not in reserved:
-            with suppress(PermissionError):
-                files[name] = paths[name].read_bytes()
-    return files | master.files
+            return files | master.files, False
+        with suppress(PermissionError):
+            files[name] = paths[name].read_bytes()
+    return files | master.files, True
 
 
 def _paths_from_the_notebook(folder: Path, notebook: str) -> dict[str, Path]:
@@ -129,7 +189,9 @@ def exchange_files(folder: Path) -> dict[str, bytes]:
     return files
 
 
-def _choose_notebook(course: Course, master: Master, folder: Path, record: Record) -> NotebookNode:
+def _choose_notebook(
+    course: Course, master: Master, folder: Path, record: Record
+) -> tuple[Path, NotebookNode]:
     """The notebook with the assignment's exact name, or else the only one that has answers."""
     paths = _notebooks_in(folder)
     exact = _exactly_named(paths, master.name)
@@ -165,7 +227,7 @@ def _choose_notebook(course: Course, master: Master, folder: Path, record: Recor
     if record.notebook != f"{master.name}.ipynb":
         record.repairs.append(f"The notebook was saved as {record.notebook}.")
     record.repairs += repairs
-    return notebook
+    return path, notebook
 
 
 def _notebooks_in(folder: Path) -> list[Path]:

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from statistics import mean, median
 
+from ensemble_lab.course.entries import OUTDATED, read_grades
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.grade.batch import Summary
+from ensemble_lab.course.gradebook import open_gradebook, released_entry
 from ensemble_lab.course.listing import one_line
 from ensemble_lab.course.records import read_record
 
@@ -13,18 +15,24 @@ def summary_lines(course: Course, name: str, summary: Summary) -> Iterator[str]:
     """The state of the whole class, not only of those who were graded in this run."""
     scores, review, flagged = [], [], []
     points = 0.0
-    repaired = 0
+    repaired = waiting = 0
+    with open_gradebook(course) as gradebook:
+        grades = read_grades(gradebook, released_entry(gradebook, name))
     for student in summary.students:
         if (record := read_record(course, name, student)) is None:
             continue
         if record.graded:
             scores.append(record.score)
-            points = record.automatic_points
+            points = max(points, record.automatic_points)
         else:
             review.append(f"{student}: {record.cause}")
         for flag in record.flags:
             where = f" ({flag.cell})" if flag.cell else ""
             flagged.append(f"{student}{where}: {flag.words}")
+        for cell, grade in grades[student].items():
+            if grade.is_outdated:
+                flagged.append(f"{student} ({cell}): {OUTDATED}")
+            waiting += cell in record.waiting and grade.automatic is None and grade.by_hand is None
         if record.repairs:
             repaired += 1
     total = len(summary.students)
@@ -40,6 +48,8 @@ def summary_lines(course: Course, name: str, summary: Summary) -> Iterator[str]:
             f"Automatic marks out of {points:g}: lowest {min(scores):g}, "
             f"median {median(scores):g}, mean {mean(scores):.1f}, highest {max(scores):g}."
         )
+    if waiting:
+        yield f"Typed answers that wait for a marker: {waiting}. Run: ensemble-lab mark {name}"
     yield str(summary.confinement)
     if summary.launch:
         yield one_line(summary.launch)

@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 from ensemble_lab._errors import UserError
 from ensemble_lab._runner.reading import grade_id
 from ensemble_lab.course.folder import GRADEBOOK_FILE, Course
+from ensemble_lab.course.grade.migration import migrate
 from ensemble_lab.course.gradebook import (
     answer_cells,
     explain,
@@ -73,6 +74,7 @@ class Assignment:
         cells = {grade_id(cell): cell for cell in self.master.source.cells}
         questions = {}
         with open_gradebook(self.course) as gradebook:
+            migrate(self.course, self.master, gradebook)
             entry = released_entry(gradebook, self.name)
             rows, comment_rows = graded_cells(entry), answer_cells(entry)
             for name, scheme in schemes(self.master).items():

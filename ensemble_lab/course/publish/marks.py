@@ -14,17 +14,18 @@ from ensemble_lab.course.deadlines import (
     read_deadlines,
 )
 from ensemble_lab.course.doubts import class_notes, student_notes, why_penalty_unknown
+from ensemble_lab.course.entries import OUTDATED, Grade, read_comments, read_grades
 from ensemble_lab.course.folder import Course
+from ensemble_lab.course.grade.migration import migrate
 from ensemble_lab.course.gradebook import answer_cells, graded_cells, open_gradebook, released_entry
 from ensemble_lab.course.hand_marks import place_of
 from ensemble_lab.course.lms.roster import Person
 from ensemble_lab.course.lms.sheets import marks_text
 from ensemble_lab.course.master import Master, load_master
-from ensemble_lab.course.publish.entries import Grade, read_comments, read_grades
 from ensemble_lab.course.publish.typed_feedback import TypedQuestion, typed_questions
 from ensemble_lab.course.questions import Wording, wordings
 from ensemble_lab.course.receipts import Receipt, known_people, read_receipts
-from ensemble_lab.course.records import EARLIER_HAND_MARK, Record, is_stale, read_record
+from ensemble_lab.course.records import Record, is_stale, read_record
 from ensemble_lab.course.rubric_store import Stored, stored_answers, stored_rubric
 from ensemble_lab.course.rubrics import Marking, Rubric
 from ensemble_lab.course.staleness import changed_tests
@@ -148,20 +149,21 @@ class _Today:
         if is_stale(self.course, name, record):
             return f"it has changed since it was graded: {regrade}"
         if not record.grader_digest:
-            return f"its grading was cut short: {regrade}"
-        if record.cause and not self._is_marked_by_hand(record, grades):
+            return f"its grading was cut short, or an upgrade reads its answers better: {regrade}"
+        if any(grade.files != record.submission_digest for grade in grades.values()):
+            return f"the gradebook's marks are for another version of it: {regrade}"
+        if record.cause and not self._is_marked_by_hand(grades):
             return record.cause
         if change := self._change_since(record, grades):
             return f"{change} since it was graded: {regrade}"
-        problems = (self._hand_mark_problem(q, record, grades[q.id]) for q in self._counted())
+        problems = (self._hand_mark_problem(q, grades[q.id]) for q in self._counted())
         return next(filter(None, problems), "")
 
     def _counted(self) -> list[Question]:
         return [question for question in self.questions if question.points > 0]
 
-    def _is_marked_by_hand(self, record: Record, grades: dict[str, Grade]) -> bool:
-        marks = (_hand_mark(q.id, record, grades[q.id]) for q in self._counted())
-        return None not in marks
+    def _is_marked_by_hand(self, grades: dict[str, Grade]) -> bool:
+        return all(_hand_mark(grades[question.id]) is not None for question in self._counted())
 
     def _change_since(self, record: Record, grades: dict[str, Grade]) -> str:
         for question in self.questions:
@@ -173,14 +175,16 @@ class _Today:
             return f"{changed[0]} has changed"
         for question in self._counted():
             mark = record.questions.get(question.id)
+            if question.id in record.waiting and record.points[question.id] != question.points:
+                return f"the points of {question.title} have changed"
             if mark and mark.points != question.points:
                 return f"the points of {question.title} have changed"
             if mark and mark.score != grades[question.id].automatic:
                 return f"the gradebook's mark for {question.title} has changed"
         return ""
 
-    def _hand_mark_problem(self, question: Question, record: Record, grade: Grade) -> str:
-        if _hand_mark(question.id, record, grade) is None:
+    def _hand_mark_problem(self, question: Question, grade: Grade) -> str:
+        if _hand_mark(grade) is None:
             return ""
         points = f"{question.points:g}"
         mark = f"the hand mark for {question.title} is {marks_text(grade.by_hand)}"
@@ -198,24 +202,18 @@ class _Today:
         return ""
 
 
-def _is_for_earlier_work(cell: str, record: Record, grade: Grade) -> bool:
-    """Whether the work has changed since its hand mark, and the marker has not looked again."""
-    return grade.by_hand is not None and grade.needs_marking and record.has_earlier_hand_mark(cell)
+def _hand_mark(grade: Grade) -> float | None:
+    return None if grade.is_outdated else grade.by_hand
 
 
-def _hand_mark(cell: str, record: Record, grade: Grade) -> float | None:
-    return None if _is_for_earlier_work(cell, record, grade) else grade.by_hand
-
-
-def _enter_marks(
-    result: Result, record: Record, questions: list[Question], grades: dict[str, Grade]
-) -> None:
+def _enter_marks(result: Result, questions: list[Question], grades: dict[str, Grade]) -> None:
     for question in questions:
         grade = grades[question.id]
         if question.points == 0:
             mark: float | None = 0.0
-        elif _is_for_earlier_work(question.id, record, grade):
+        elif grade.is_outdated:
             mark = None
+            result.notes.append(f"{OUTDATED} ({question.id})")
         elif grade.by_hand is None:
             mark = grade.automatic
         else:
@@ -251,24 +249,19 @@ def _enter_markings(result: Result, grades: dict[str, Grade], answers: dict[str,
             result.notes.append(f"A marker flagged {name} for a second look.")
 
 
-def _flags(record: Record, grades: dict[str, Grade]) -> list[str]:
-    """What grading flagged, except hand marks that have been given again since."""
-    settled = {cell for cell, grade in grades.items() if not grade.needs_marking}
-    return [
-        f"{flag.words} ({flag.cell})" if flag.cell else flag.words
-        for flag in record.flags
-        if flag.id != EARLIER_HAND_MARK or flag.cell not in settled
-    ]
+def _flags(record: Record) -> list[str]:
+    return [f"{flag.words} ({flag.cell})" if flag.cell else flag.words for flag in record.flags]
 
 
 def read_marks(course: Course, name: str) -> ClassMarks:
-    """The class's marks, with today's late policy. This changes nothing."""
+    """The class's marks, with today's late policy. This changes no mark."""
     master = load_master(course, name)
     deadlines = read_deadlines(course.root)
     policy = deadlines.policy(name)
     receipts = read_receipts(course, name)
     results = []
     with open_gradebook(course) as gradebook:
+        migrate(course, master, gradebook)
         entry = released_entry(gradebook, name)
         today = _Today(course, master, entry, _questions(master, entry))
         grades = read_grades(gradebook, entry)
@@ -289,12 +282,12 @@ def read_marks(course: Course, name: str) -> ClassMarks:
             if not result.cause:
                 result.cause = why_penalty_unknown(student, name, result.receipt, result.late)
             if result.record and not result.cause:
-                _enter_marks(result, result.record, today.questions, grades[student])
+                _enter_marks(result, today.questions, grades[student])
             else:
                 result.status = Status.UNGRADED
             _enter_markings(result, grades[student], answers)
             if result.record:
-                result.notes += _flags(result.record, grades[student])
+                result.notes += _flags(result.record)
             result.notes += student_notes(student, name, result.receipt, result.late, deadlines)
     scored = [result.late for result in results if result.marks]
     notes = class_notes([result.person for result in results], scored, policy)

@@ -8,6 +8,7 @@ import nbformat
 from ensemble_lab.course.digests import folder_digest
 from ensemble_lab.course.grade.ledger import open_ledger
 from ensemble_lab.course.grade.rescoring import write_notebook
+from ensemble_lab.course.grade.submission import repair
 from ensemble_lab.course.marking.actions import ACTIONS
 from ensemble_lab.course.marking.assignment import Assignment
 from ensemble_lab.course.master import load_master
@@ -33,6 +34,7 @@ def hand_in(course, answers, picture=None):
                 cell.attachments = {"image.png": {"image/png": picture}}
             folder = course.submitted("voting", student)
             write_notebook(folder / "voting.ipynb", notebook)
+            notebook.metadata = repair(course, ledger.master, student)[0].metadata
             write_notebook(course.autograded("voting", student), notebook)
             record = read_record(course, "voting", "101")
             ledger.enter(
