@@ -20,13 +20,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     import asyncio
-    import threading
-    import webbrowser
-    from contextlib import suppress
+    from contextlib import ExitStack, suppress
 
     from ensemble_lab.course.folder import Course
     from ensemble_lab.course.marking import queue
     from ensemble_lab.course.marking.assignment import Assignment
+    from ensemble_lab.course.marking.launch import open_browser
     from ensemble_lab.course.marking.server import listen, serve
 
     assignment = Assignment(Course.open(args.course), args.name)
@@ -44,12 +43,14 @@ def run(args: argparse.Namespace) -> int:
         return f"Answers left to mark in {args.name}: {count}."
 
     def started(address: str) -> None:
-        print(f"{at_first} Open this page, and stop with Ctrl+C:\n{address}", flush=True)
-        if not args.no_browser:  # Some browsers return only when they are closed.
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        print(f"{at_first} Stop with Ctrl+C. If no page opens, paste this into a browser:")
+        print(address, flush=True)
+        if not args.no_browser:
+            with suppress(OSError):  # The address has been printed.
+                launch.enter_context(open_browser(address))
 
     at_first = left()
-    with suppress(KeyboardInterrupt):
-        asyncio.run(serve(assignment, listen(args.port), started))
+    with suppress(KeyboardInterrupt), ExitStack() as launch:
+        asyncio.run(serve(assignment, listen(args.port), started, opened=launch.close))
     print(f"\n{left()}")
     return 0

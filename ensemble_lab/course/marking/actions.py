@@ -11,7 +11,7 @@ from ensemble_lab.course.marking import queue, views
 from ensemble_lab.course.marking.answer import State, read_answer, write_answer
 from ensemble_lab.course.marking.assignment import Assignment, Written
 from ensemble_lab.course.marking.claims import open_claims
-from ensemble_lab.course.marking.editing import edit_rubric, rubric_version
+from ensemble_lab.course.marking.editing import edit_rubric, require_unused, rubric_version
 from ensemble_lab.course.marking.queue import Entry
 from ensemble_lab.course.marking.views import Json
 from ensemble_lab.course.rubric_store import current_rubric, flagged_answers
@@ -67,6 +67,12 @@ def save_answer(assignment: Assignment, request: Json) -> Json:
     return {"answer": standing, "rubric": views.rubric_view(question, rubric), "counts": counts}
 
 
+def read_rubric(assignment: Assignment, request: Json) -> Json:
+    question = assignment.question(request["question"])
+    with assignment.transaction() as db:
+        return views.rubric_view(question, _rubric(db, question))
+
+
 def save_rubric(assignment: Assignment, request: Json) -> Json:
     """Give a `question` new `items`, unless they have changed since the `version` that was seen."""
     question = assignment.question(request["question"])
@@ -75,8 +81,10 @@ def save_rubric(assignment: Assignment, request: Json) -> Json:
         rubric = _rubric(db, question)
         if rubric_version(question, rubric) != request["version"]:
             raise Conflict("the rubric has been changed elsewhere since you opened it")
+        if request.get("undo"):
+            require_unused(db, question, rubric, request["items"])
         rescored = edit_rubric(db, question, rubric, request["items"])
-        return {"rescored": rescored, "version": rubric_version(question, _rubric(db, question))}
+        return {"rescored": rescored} | views.rubric_view(question, _rubric(db, question))
 
 
 def list_answers(assignment: Assignment, request: Json) -> Json:
@@ -112,6 +120,7 @@ def hold_answer(assignment: Assignment, request: Json) -> Json:
 ACTIONS: dict[str, Callable[[Assignment, Json], Json]] = {
     "open": open_answer,
     "save": save_answer,
+    "items": read_rubric,
     "rubric": save_rubric,
     "answers": list_answers,
     "comments": list_comments,

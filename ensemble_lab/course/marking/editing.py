@@ -47,6 +47,16 @@ def edit_rubric(
     return _rescore(db, question, rubric, edited)
 
 
+def require_unused(
+    db: Connection, question: Written, rubric: Rubric, rows: Sequence[Mapping[str, Any]]
+) -> None:
+    """An undo leaves only these rows. It must not take away an item that has been given since."""
+    removed = {item.id for item in rubric.items} - {row["id"] for row in rows}
+    for answer in stored_answers(db, question.place).values():
+        if answer.marking and removed & answer.marking.items.keys():
+            raise UserError("another marker has given the item that you added")
+
+
 def _item(question: Written, rubric: Rubric, row: Mapping[str, Any]) -> Item:
     id = str(row["id"])
     words = " ".join(row["words"].encode("utf-8", "replace").decode().split())

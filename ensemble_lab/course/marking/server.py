@@ -55,6 +55,7 @@ class _Page(_Handler):
         nonce = secrets.token_hex(16)
         self.set_header("Content-Security-Policy", _POLICY.format(nonce))
         self.write(_page(self.assignment, nonce))
+        self.settings["opened"]()
 
 
 class _Action(_Handler):
@@ -108,14 +109,20 @@ def listen(port: int | None) -> list[socket.socket]:
 
 
 async def serve(
-    assignment: Assignment, sockets: list[socket.socket], started: Callable[[str], Any]
+    assignment: Assignment,
+    sockets: list[socket.socket],
+    started: Callable[[str], Any],
+    opened: Callable[[], Any],
 ) -> None:
-    """Serve until cancelled, one request at a time. `started` is given the page's address."""
+    """Serve until cancelled, one request at a time.
+
+    `started` is given the page's address, and `opened` is called when a browser has the page.
+    """
     logging.getLogger("tornado.access").disabled = True  # The page itself shows what went wrong.
     token = secrets.token_hex(24)
     shared = {"assignment": assignment, "token": token}
     routes: Any = [("/", _Page, shared), (f"/api/({'|'.join(ACTIONS)})", _Action, shared)]
-    server = HTTPServer(Application(routes), max_body_size=_MOST_BYTES)
+    server = HTTPServer(Application(routes, opened=opened), max_body_size=_MOST_BYTES)
     server.add_sockets(sockets)
     started(f"http://{_LOOPBACK}:{sockets[0].getsockname()[1]}/?token={token}")
     try:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from ensemble_lab.course.digests import value_digest
 from ensemble_lab.course.lms.sheets import marks_text
 from ensemble_lab.course.marking.answer import Answer
 from ensemble_lab.course.marking.assignment import Assignment, Written
@@ -71,6 +72,7 @@ def standing_view(question: Written, rubric: Rubric, answer: Answer) -> Json:
     return {
         "state": asdict(answer.state),
         "version": answer.version,
+        "basis": value_digest([answer.work.digest, question.points]),
         "mark": marks_text(answer.mark),
         "total": total,
         "blank": answer.is_blank,

@@ -1,6 +1,7 @@
 """`ensemble-lab mark` as a command, and its page in a browser, by keyboard alone."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -15,11 +16,11 @@ from playwright.sync_api import expect
 from ensemble_lab._assignments.exercise import read_exercise
 from tests.book.browser import CHROMIUM, Tab, chromium
 from tests.course.classroom.marking import FIRST, PIXEL, SECOND, hand_in
+from tests.course.classroom.marking_page import LAPTOP, enter, press, shows
 from tests.course.classroom.samples import MARKUP, exported, hand_mark
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not installed")
 
-LAPTOP = {"viewport": {"width": 1280, "height": 800}}
 [MODEL] = [b.text.split("\n")[0] for b in read_exercise("voting").blocks if b.id == FIRST]
 
 
@@ -30,34 +31,16 @@ def browser():
 
 
 @contextmanager
-def marking(course, port=0):
+def marking(course, port=0, env=None):
     """The command's process and its address. It is killed, so it has no chance to tidy up."""
-    command = [sys.executable, "-m", "ensemble_lab", "mark", "voting", "--no-browser"]
-    command += ["--course", course.root, "--port", str(port)]
-    with psutil.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as process:
+    command = [sys.executable, "-m", "ensemble_lab", "mark", "voting"]
+    command += ["--course", course.root, "--port", str(port), *([] if env else ["--no-browser"])]
+    with psutil.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", env=env) as process:
         try:
             assert "Answers left to mark" in process.stdout.readline()
             yield process, process.stdout.readline().strip()
         finally:
             process.kill()
-
-
-def press(page, *keys):
-    for key in keys:
-        expect(page.locator("body")).to_have_attribute("aria-busy", "false")
-        page.keyboard.press(key)
-    expect(page.locator("body")).to_have_attribute("aria-busy", "false")
-
-
-def enter(page, key, text):
-    press(page, key)
-    page.keyboard.type(text)
-    press(page, "Enter")
-
-
-def shows(page, mark):
-    expect(page.locator("#saving")).to_have_text("Saved")
-    expect(page.locator("#mark")).to_have_text(f"{mark} of 10")
 
 
 def status(address, path, token=None):
@@ -134,6 +117,24 @@ def test_a_class_is_marked_by_keyboard_through_a_change_of_rubric_and_a_kill(gra
     assert rows["s3"]["comments"] == f"{FIRST}: Say why, in 1 line."
 
 
+def test_the_browser_is_started_without_the_token(graded, browser, tmp_path):
+    home, seen = tmp_path / "home", tmp_path / "seen"
+    home.mkdir()
+    program = tmp_path / "browser"
+    program.write_text(f'#!/bin/sh\necho "$@" > "{seen}.part" && mv "{seen}.part" "{seen}"\n')
+    program.chmod(0o700)
+    with marking(graded, env=os.environ | {"BROWSER": str(program), "HOME": str(home)}) as started:
+        page = Tab(browser, LAPTOP).page
+        while not seen.exists() and started[0].poll() is None:
+            page.wait_for_timeout(50)
+        [file] = home.glob("*/*.html")
+        assert seen.read_text().split() == [file.as_uri()]
+        assert file.stat().st_mode & 0o077 == file.parent.stat().st_mode & 0o077 == 0
+        page.goto(file.as_uri())
+        expect(page.locator("#answer")).to_have_text(MARKUP)
+        assert not file.parent.exists()
+
+
 def test_a_number_typed_during_a_slow_save_is_refused_once(graded, browser):
     tab = Tab(browser, LAPTOP)
     with marking(graded) as (_, address):
@@ -168,6 +169,7 @@ def test_a_failed_save_is_shown_and_loses_no_typing(graded, lab, browser):
         press(page, "n")
         expect(page.locator("#problem")).to_contain_text("Not saved")
         expect(page.locator("#comment")).to_have_value("Typed with no server.")
+        press(page, "Escape")  # This gives up the move to the next answer.
     closed.close()
     while len(waiting.evaluate("navigator.locks.query()")["held"]) > 1:
         waiting.wait_for_timeout(50)  # The closed tab has not let go of its lock yet.

@@ -1,21 +1,8 @@
 // What each key and button does.
 
 const visited = [];
-const isBusy = () => document.body.getAttribute("aria-busy") === "true";
-
-/** Keys do nothing meanwhile: a mark must be for an answer that its marker has seen. */
-async function exclusively(task) {
-  document.body.setAttribute("aria-busy", "true");
-  try {
-    if (await save()) await task();
-  } catch (failure) {
-    if (!(failure instanceof Failure)) throw failure;
-    page.problem = { kind: "other", words: `That did not work: ${failure.message}.` };
-  } finally {
-    draw();
-    document.body.setAttribute("aria-busy", "false");
-  }
-}
+const NO_MARK = { marked: false, items: {}, adjustment: "", typed: null, outdated: false };
+const UNTOUCHED = { ...NO_MARK, comment: "", flagged: false };
 
 const here = () => ({ question: page.view?.question.id, answer: page.view?.answer?.id });
 const fetchView = (request) => ask("open", { names: page.names, ...request });
@@ -23,7 +10,8 @@ const fetchView = (request) => ask("open", { names: page.names, ...request });
 async function show(view, { remember = true } = {}) {
   const from = here();
   const moved = from.answer !== view.answer?.id;
-  const draft = (await abandonedDrafts()).find((each) => each.answer === view.answer?.id);
+  const draft = (await abandoned("draft")).find((each) => each.id === view.answer?.id);
+  await recoverEdits();
   if (remember && moved && from.answer) visited.push(from);
   Object.assign(page, { view, draft: view.answer?.state ?? null, problem: null });
   history.replaceState(
@@ -32,12 +20,12 @@ async function show(view, { remember = true } = {}) {
     `#${new URLSearchParams({ question: view.question.id, answer: view.answer?.id ?? "" })}`,
   );
   say("");
-  $("reading").focus();
   drawWork();
   if (moved) $("reading").scrollTop = $("marking").scrollTop = 0;
   if (draft) {
-    kept.set(`draft:${draft.answer}`, null);
-    adopt(draft.state, draft.version);
+    // A draft without a base is compared with an untouched answer.
+    adopt({ base: UNTOUCHED, ...draft, state: { ...UNTOUCHED, ...draft.state } });
+    kept.set(draft.name, null);
     if (await save()) say("Work that had not been saved is restored.");
   }
 }
@@ -52,58 +40,48 @@ async function step(move, whenNone) {
   const view = await fetchView({ ...here(), move });
   if (view.answer) return show(view);
   await stay();
-  say(whenNone);
+  nothingToShow(whenNone);
 }
 
 function changeMark(fields) {
-  if (!page.draft) return;
-  const { items, adjustment } = { ...page.draft, ...fields };
+  const { items, adjustment } = { ...NO_MARK, ...page.draft, ...fields };
   const hasItem = page.view.rubric.items.some((item) => item.id in items);
   change({ marked: hasItem || adjustment.trim() !== "", typed: null, outdated: false, ...fields });
 }
 
 function giveItem(index, partAfter) {
   const item = page.view.rubric.items[index];
-  if (!item || !page.draft) return;
-  const items = { ...page.draft.items };
+  if (!item) return say(`The rubric has no item ${index + 1}.`);
+  const items = { ...page.draft?.items };
   const part = partAfter(items[item.id] ?? 0, item.steps);
   if (part) items[item.id] = part;
   else delete items[item.id];
   changeMark({ items });
 }
 
+/** Only the parts that clash are given up. An undo brings the choice back. */
 function resolveConflict(keepMine) {
   if (page.problem?.kind !== "conflict") return;
-  if (keepMine) page.problem = null;
-  else commands.discard();
+  const { base, basis, clashes } = page.problem;
+  const { state } = page.view.answer;
+  page.problem = null;
+  if (!keepMine) {
+    const declined = { base, basis, state: withParts(base, clashes, page.draft) };
+    page.draft = withParts(page.draft, clashes, state);
+    dropUnsavedSteps();
+    if (isUnsaved()) noteStep(state);
+    noteStep(page.draft, { declined });
+  }
+  keepDraft();
+  draw();
   save();
 }
 
-async function undoLast() {
-  const last = undoStack.at(-1);
-  if (!last) return say("There is nothing to undo.");
-  if (last.items) {
-    const reply = await ask("rubric", last).catch((failure) => {
-      if (!failure.mayPass) undoStack.pop();
-      throw failure;
-    });
-    undoStack.pop();
-    await go({ ...here(), question: last.question, move: "stay" });
-    return say(`The change to the rubric is undone. Marks changed: ${reply.rescored}.`);
-  }
-  await go({ question: last.question, answer: last.answer, move: "stay" });
-  undoStack.pop();
-  if (page.view.answer?.id !== last.answer) return say("That answer can no longer be marked.");
-  adopt(last.before, last.version);
-  if (await save()) say("Undone.");
-}
-
-async function choose(title, loadChoices, whenEmpty) {
-  let choices = null;
-  await exclusively(async () => {
-    choices = await loadChoices();
-  });
-  return choices && pick(title, choices, whenEmpty);
+/** Start typing about the open answer, if it can be changed. */
+function typeWith(start) {
+  const { answer, closed } = page.view;
+  if (answer && !closed) start();
+  else refuseTyping(closed || "no answer is open");
 }
 
 const STATUS_WORDS = {
@@ -113,6 +91,30 @@ const STATUS_WORDS = {
   blank: "blank",
   ungraded: "could not be graded",
 };
+
+async function chooseAnswer() {
+  const { answers } = await ask("answers", { ...here(), names: page.names });
+  const choices = answers.map(({ id, name, mark, status, flagged }, index) => ({
+    words: `Answer ${index + 1}${name ? `: ${name}` : ""}`,
+    detail: [flagged && "flagged", STATUS_WORDS[status], mark].filter(Boolean).join(" · "),
+    take: () => exclusively(() => go({ ...here(), answer: id, move: "stay" })),
+  }));
+  pick("All answers", choices);
+}
+
+async function chooseComment() {
+  const { comments } = await ask("comments", here());
+  const choices = comments.map(([words, uses]) => ({
+    words,
+    detail: plural(uses, "use"),
+    take() {
+      if (page.draft.comment.split("\n").includes(words)) return;
+      const comment = `${page.draft.comment.trimEnd()}\n${words}`.trimStart();
+      change({ comment });
+    },
+  }));
+  pick("Reuse a comment", choices, "No comment has been written on this question yet.");
+}
 
 const commands = {
   toggleItem: (index) => giveItem(index, (part) => (part ? 0 : 1)),
@@ -126,44 +128,34 @@ const commands = {
     if (!earned.length) changeMark({ adjustment: String(page.view.question.points) });
     else changeMark({ items: Object.fromEntries(earned.map((item) => [item.id, 1])) });
   },
-  unmark: () => changeMark({ items: {}, adjustment: "", marked: false }),
+  unmark: () => change(NO_MARK),
   keepMark: () => change({ outdated: false }),
   toggleFlag: () => change({ flagged: !page.draft?.flagged }),
-  adjust: () => $("adjustment").select(),
-  comment() {
-    $("comment").focus();
-    $("comment").setSelectionRange($("comment").value.length, $("comment").value.length);
-  },
-  async reuseComment() {
-    if (!page.draft) return;
-    const chosen = await choose(
-      "Reuse a comment",
-      async () => {
-        const { comments } = await ask("comments", here());
-        return comments.map(([words, uses]) => ({ words, detail: plural(uses, "use") }));
-      },
-      "No comment has been written on this question yet.",
-    );
-    if (!chosen || page.draft.comment.split("\n").includes(chosen.words)) return;
-    change({ comment: `${page.draft.comment.trimEnd()}\n${chosen.words}`.trimStart() });
-  },
+  adjust: () => typeWith(selectAdjustment),
+  comment: () =>
+    typeWith(() => {
+      $("comment").focus();
+      $("comment").setSelectionRange($("comment").value.length, $("comment").value.length);
+    }),
+  reuseComment: () => typeWith(() => exclusively(chooseComment)),
   keepMine: () => resolveConflict(true),
   keepTheirs: () => resolveConflict(false),
   /** A comment is typing, and is not thrown away with a number that was refused. */
   discard() {
-    const { state, id } = page.view.answer;
-    const onlyTheNumber =
-      page.problem?.kind === "refused" && page.draft.adjustment !== state.adjustment;
-    const mine = page.draft;
+    const { state } = page.view.answer;
+    const onlyTheNumber = page.draft.adjustment !== state.adjustment;
     page.problem = null;
-    page.draft = onlyTheNumber ? { ...state, comment: mine.comment, flagged: mine.flagged } : state;
-    while (undoStack.at(-1)?.answer === id && !undoStack.at(-1).version) undoStack.pop();
-    if (!onlyTheNumber)
-      undoStack.push({ ...here(), before: mine, version: page.view.answer.version });
+    page.draft = onlyTheNumber ? withParts(page.draft, ["mark"], state) : state;
+    dropUnsavedSteps();
+    if (isUnsaved()) noteStep(state);
     $("adjustment").value = page.draft.adjustment;
     $("comment").value = page.draft.comment;
     keepDraft();
     save();
+  },
+  dismiss() {
+    page.setAside = "";
+    draw();
   },
   undo: () => (page.problem?.kind === "refused" ? commands.discard() : exclusively(undoLast)),
 
@@ -175,49 +167,39 @@ const commands = {
       const other = !from.answer && !view.answer && questionWithAnswersLeft();
       await (other ? go({ question: other.id, move: "unmarked" }) : show(view));
       if (from.answer && from.answer === view.answer?.id)
-        say("This is the last answer that is left to mark.");
+        nothingToShow("this is the last answer that is left to mark");
     }),
-  nextFlagged: () => exclusively(() => step("flagged", "No flagged answer is free to look at.")),
-  next: () => exclusively(() => step("next", "No other answer is free.")),
-  previous: () => exclusively(() => step("previous", "No other answer is free.")),
+  nextFlagged: () => exclusively(() => step("flagged", "no flagged answer is free to look at")),
+  next: () => exclusively(() => step("next", "no other answer is free")),
+  previous: () => exclusively(() => step("previous", "no other answer is free")),
   goBack: () =>
     exclusively(async () => {
-      if (!visited.length) return say("This is the first answer that you have seen.");
+      if (!visited.length) return nothingToShow("this is the first answer that you have seen");
       await go({ ...visited.at(-1), move: "stay" }, { remember: false });
       visited.pop();
     }),
-  async chooseQuestion() {
-    const chosen = await choose("Choose a question", () =>
-      page.view.counts.questions.map(({ id, title, left }) => ({
-        id,
-        words: title,
-        detail: `${left} left`,
-      })),
-    );
-    if (chosen) await exclusively(() => go({ question: chosen.id, move: "unmarked" }));
+  chooseQuestion() {
+    const choices = page.view.counts.questions.map(({ id, title, left }) => ({
+      words: title,
+      detail: `${left} left`,
+      take: () => exclusively(() => go({ question: id, move: "unmarked" })),
+    }));
+    pick("Choose a question", choices);
   },
-  async listAnswers() {
-    const chosen = await choose("All answers", async () => {
-      const { answers } = await ask("answers", { ...here(), names: page.names });
-      return answers.map(({ id, name, mark, status, flagged }, index) => ({
-        id,
-        words: `Answer ${index + 1}${name ? `: ${name}` : ""}`,
-        detail: [flagged && "flagged", STATUS_WORDS[status], mark].filter(Boolean).join(" · "),
-      }));
-    });
-    if (chosen) await exclusively(() => go({ ...here(), answer: chosen.id, move: "stay" }));
-  },
+  listAnswers: () => exclusively(chooseAnswer),
   editRubric: () =>
     exclusively(async () => {
       await stay();
-      if (!page.view.closed) openEditor();
+      if (page.view.closed) throw new Failure(400, page.view.closed);
+      openEditor();
     }),
-  toggleNames: () =>
+  toggleNames() {
+    page.names = !page.names;
     exclusively(async () => {
-      page.names = !page.names;
       await stay();
       say(page.names ? "Names are shown." : "Names are hidden.");
-    }),
+    });
+  },
   toggleSource() {
     page.asTyped = !page.asTyped;
     drawWork();
@@ -228,10 +210,10 @@ const commands = {
 
 /** Open work that a closed tab never saved. Resolves to whether there was any. */
 async function restoreDraft() {
-  const [draft] = await abandonedDrafts();
+  const [draft] = await abandoned("draft");
   if (!draft) return false;
-  await go({ question: draft.question, answer: draft.answer, move: "stay" });
-  if (page.view.answer?.id !== draft.answer) kept.set(`draft:${draft.answer}`, null); // It is gone.
+  await go({ question: draft.question, answer: draft.id, move: "stay" });
+  if (page.view.answer?.id !== draft.id) kept.set(draft.name, null); // It is gone.
   return true;
 }
 

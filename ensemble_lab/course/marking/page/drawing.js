@@ -4,6 +4,7 @@ const page = {
   view: null, // the server's last reply to "open", kept up to date by its replies to "save"
   draft: null, // the open answer's state as the marker wants it
   problem: null, // {kind, words}; a kind is "waiting", "refused", "conflict" or "other"
+  setAside: "", // keys that were not carried out, as text
   names: false,
   asTyped: false,
 };
@@ -93,7 +94,9 @@ function draw() {
   $("adjustment-name").textContent = rubric.items.length ? "Adjust by" : "Mark";
   $("part-hint").hidden = !rubric.items.length;
   $("keep").hidden = !page.draft?.outdated;
-  drawNotes("rubric-notes", [closed, ...rubric.notes]);
+  const edited = edits.has(page.view.question.id) && !turn.busy;
+  const editsNote = edited && "Your edits to this rubric are not saved yet. Press e to see them.";
+  drawNotes("rubric-notes", [closed, editsNote, ...rubric.notes]);
   drawItems();
   drawMark();
   for (const id of ["adjustment", "comment"]) {
@@ -177,18 +180,24 @@ function drawMore() {
 
 function isTypingNumber() {
   return (
-    document.activeElement === $("adjustment") && $("adjustment").value !== page.draft.adjustment
+    document.activeElement === $("adjustment") && $("adjustment").value !== page.draft?.adjustment
   );
 }
 
 function drawProblem() {
   const { problem } = page;
   const failed = Boolean(problem) && isUnsaved();
-  $("problem").hidden = !problem;
+  const unused = [page.setAside, turn.stopped && waitingText()].filter(Boolean).join(" ");
+  $("problem").hidden = !problem && !unused && !turn.stopped;
+  $("stopped").hidden = !turn.stopped;
+  $("twice").hidden = !turn.waiting.length;
+  $("unused").hidden = !unused;
+  if ($("unused-keys").textContent !== unused) $("unused-keys").textContent = unused;
+  $("dismiss").hidden = turn.stopped || problem?.kind === "refused";
   if ($("problem-words").textContent !== problem?.words)
     $("problem-words").textContent = problem?.words ?? "";
-  $("conflict").hidden = problem?.kind !== "conflict";
-  $("refused").hidden = problem?.kind !== "refused";
+  $("conflict").hidden = problem?.kind !== "conflict" || turn.stopped;
+  $("refused").hidden = problem?.kind !== "refused" || turn.stopped;
   $("saving").textContent = failed
     ? "Not saved"
     : isUnsaved()

@@ -1,6 +1,8 @@
-// Editing a rubric. The dialog stays open, with all that was typed, until a save succeeds.
+// Editing a rubric. Edits are kept until they are saved or discarded, even if the tab is closed.
 
-const editor = { question: null, version: null, before: null, saving: false };
+// By question: the rows that the edits were made from, the edited `rows`, and any `problem`.
+const edits = new Map();
+const editor = { question: null, base: null };
 
 const asRows = (items) => items.map(({ id, points, words }) => ({ id, points, words }));
 const typedNumber = (text) => Number(text.replace(",", ".").replace("−", "-"));
@@ -23,14 +25,14 @@ function editorRow({ id, points, words }) {
   remove.onclick = () => {
     row.remove();
     $("editor-add").focus();
-    drawEditorTotal();
+    noteEdit();
   };
   return row;
 }
 
 /** A row that was added and left empty is no item. */
 function editedRows() {
-  const isNew = (row) => !editor.before.some((item) => item.id === row.id);
+  const isNew = (row) => !editor.base.some((item) => item.id === row.id);
   return [...$("editor-rows").children]
     .map((row) => ({
       id: row.dataset.id,
@@ -65,7 +67,7 @@ function scaleItems() {
     sum += Math.max(0, worth);
   }
   $("editor-add").focus();
-  drawEditorTotal();
+  noteEdit();
 }
 
 function addEditorRow() {
@@ -74,53 +76,104 @@ function addEditorRow() {
   row.firstChild.focus();
 }
 
+function keepEdits(question, edit) {
+  if (edit) edits.set(question, edit);
+  else edits.delete(question);
+  kept.set(`rubric:${question}:${TAB}`, edit && { ...edit, question, tab: TAB });
+}
+
+async function recoverEdits() {
+  for (const { name, question, base, rows } of await abandoned("rubric")) {
+    if (edits.has(question)) continue;
+    keepEdits(question, { base, rows });
+    kept.set(name, null);
+  }
+}
+
+function noteEdit() {
+  const { question, base } = editor;
+  const rows = editedRows();
+  keepEdits(question, JSON.stringify(rows) === JSON.stringify(base) ? null : { base, rows });
+  drawEditorTotal();
+}
+
 function openEditor() {
   const { question, rubric } = page.view;
-  Object.assign(editor, {
-    question: question.id,
-    version: rubric.version,
-    before: asRows(rubric.items),
-  });
-  $("editor-rows").replaceChildren(...editor.before.map(editorRow));
-  $("editor-problem").textContent = "";
+  const { base = asRows(rubric.items), rows = base, problem = "" } = edits.get(question.id) ?? {};
+  Object.assign(editor, { question: question.id, base });
+  $("editor-rows").replaceChildren(...rows.map(editorRow));
+  $("editor-problem").textContent = problem;
   drawEditorTotal();
   $("editor").showModal();
-  if (rubric.items.length) $("editor-rows").querySelector("input").select();
+  if (rows.length) $("editor-rows").querySelector("input").select();
   else addEditorRow();
 }
 
-async function saveEditor() {
-  const { question, version, before, saving } = editor;
-  if (saving) return;
-  editor.saving = true;
+/** Store the change from `base` to `mine`, unless it clashes with another marker's. */
+async function changeRubric(question, base, mine, { undo = false } = {}) {
+  const { items, version } = await ask("items", { question });
+  const theirs = asRows(items);
+  const { rows, clashes } = mergeRows(base, mine, theirs);
+  if (clashes.length) return { theirs, rows, clashes };
   try {
-    const reply = await ask("rubric", { question, version, items: editedRows() });
-    undoStack.push({ question, items: before, version: reply.version });
-    $("editor").close();
-    await exclusively(async () => {
-      await stay();
-      say(`The rubric is saved. Marks changed: ${reply.rescored}.`);
-    });
+    const reply = await ask("rubric", { question, version, items: rows, undo });
+    return { theirs, rows: asRows(reply.items), clashes, rescored: reply.rescored };
   } catch (failure) {
-    const advice = failure.isConflict
-      ? " Copy what you need, cancel, and open the editor again."
-      : "";
-    $("editor-problem").textContent = `Not saved: ${failure.message}.${advice}`;
-  } finally {
-    editor.saving = false;
+    if (!failure.isConflict) throw failure;
+    return changeRubric(question, base, mine, { undo });
   }
+}
+
+/** Resolves to how many marks changed. If the edits are refused, they keep the reason. */
+async function storeEdits(question) {
+  const edit = edits.get(question);
+  try {
+    const { theirs, rows, clashes, rescored } = await changeRubric(question, edit.base, edit.rows);
+    if (clashes.length) {
+      const problem =
+        `Not saved. Another marker has edited the rubric: ${clashes.join("; ")}. ` +
+        "Save again to put your version in its place.";
+      keepEdits(question, { base: theirs, rows, problem });
+    } else {
+      undoStack.push({ question, before: theirs, after: rows });
+      keepEdits(question, null);
+    }
+    return rescored;
+  } catch (failure) {
+    if (failure.mayPass || !(failure instanceof Failure)) throw failure;
+    return keepEdits(question, { ...edit, problem: `Not saved: ${failure.message}.` });
+  }
+}
+
+function saveEditor() {
+  const { question } = editor;
+  let rescored = 0;
+  $("editor").close();
+  exclusively(async () => {
+    if (edits.has(question)) rescored = await storeEdits(question);
+    await stay();
+    if (!edits.has(question)) return say(`The rubric is saved. Marks changed: ${rescored}.`);
+    nothingToShow("the rubric was not saved. Press e to see why");
+    openEditor();
+  });
 }
 
 $("editor-add").onclick = addEditorRow;
 $("editor-scale").onclick = scaleItems;
-$("editor-cancel").onclick = () => $("editor").close();
-$("editor-form").oninput = drawEditorTotal;
+$("editor-close").onclick = () => $("editor").close();
+$("editor-discard").onclick = () => {
+  keepEdits(editor.question, null);
+  $("editor").close();
+};
+$("editor").onclose = () => draw();
+$("editor-form").oninput = noteEdit;
 $("editor-form").onsubmit = (event) => {
   event.preventDefault();
   saveEditor();
 };
 $("editor-rows").onkeydown = (event) => {
-  if (event.key !== "Enter" || event.isComposing || event.target.tagName !== "TEXTAREA") return;
+  if (event.key !== "Enter" || event.isComposing || event.target.matches("button")) return;
   event.preventDefault();
+  event.stopPropagation();
   saveEditor();
 };

@@ -31,8 +31,8 @@ const RENEW_MS = 20000;
 let commentRun = null;
 
 function run(command, index) {
-  if (isBusy()) return;
-  if (page.view) commands[command](index);
+  if (turn.busy) wait({ command: [command, index] });
+  else if (page.view) commands[command](index);
   else exclusively(start);
 }
 
@@ -46,13 +46,13 @@ function onKey(event) {
   const key = keyName(event);
   const digitKey = /^Digit([1-9])$/.exec(event.code);
   const hasItems = page.view?.rubric.items.length;
-  if (/^[\d.,]$/.test(key) && page.draft && !hasItems && !isBusy()) {
-    $("adjustment").select(); // The key itself then goes into the box.
+  if (/^[\d.,]$/.test(key) && page.draft && !hasItems && !page.view.closed) {
+    selectAdjustment(); // The key itself then goes into the box.
     return;
   }
   if (key === "ArrowUp" || key === "ArrowDown") {
     $(event.shiftKey ? "marking" : "reading").scrollBy(0, key === "ArrowUp" ? -120 : 120);
-  } else if (event.repeat && !key.startsWith("Arrow")) {
+  } else if (event.repeat && !(key.startsWith("Arrow") && event.isTrusted)) {
     if (!(key in KEYS)) return;
   } else if (/^[1-9]$/.test(key)) {
     run("toggleItem", key - 1);
@@ -60,6 +60,8 @@ function onKey(event) {
     run("stepItem", digitKey[1] - 1);
   } else if (key === "Escape" && page.problem?.kind === "refused") {
     run("discard");
+  } else if (key === "Escape") {
+    run("dismiss");
   } else if (key in KEYS && !(key === "Enter" && event.target.matches("button, summary, a"))) {
     run(KEYS[key]);
   } else {
@@ -68,18 +70,22 @@ function onKey(event) {
   event.preventDefault();
 }
 
-/** A refused number stays in its box, with the focus, until it is mended or given up. */
-async function enterAdjustment() {
+function selectAdjustment() {
+  $("adjustment").focus();
+  $("adjustment").select();
+}
+
+function takeAdjustment() {
   const adjustment = $("adjustment").value.trim();
-  if (!page.draft) return;
-  if (adjustment !== page.draft.adjustment) changeMark({ adjustment });
-  if (
-    !(await save()) &&
-    page.problem?.kind === "refused" &&
-    document.activeElement === $("reading")
-  ) {
-    $("adjustment").focus();
-  }
+  if (page.draft && adjustment !== page.draft.adjustment) changeMark({ adjustment });
+}
+
+/** A refused number gets the focus back, to be mended or given up. Returns whether it did. */
+function mendNumber() {
+  if (page.problem?.kind !== "refused" || turn.waiting.length) return false;
+  if (page.draft.adjustment === page.view.answer.state.adjustment) return false;
+  $("adjustment").focus();
+  return true;
 }
 
 function onKeyInBox(event) {
@@ -91,7 +97,10 @@ function onKeyInBox(event) {
     return;
   }
   event.preventDefault();
+  if (inAdjustment) takeAdjustment();
   $("reading").focus();
+  // The next keys wait to learn whether the number is taken.
+  if (inAdjustment && event.key === "Enter") exclusively(() => {}, { loads: false });
 }
 
 document.addEventListener("keydown", (event) => {
@@ -107,13 +116,22 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", (event) => {
   const button = event.target.closest("[data-command]");
   if (event.target.matches("main img")) commands.toggleZoom();
-  if (!button) return;
+  if (event.target.closest("#give-up")) giveUp();
+  if (!button || turn.stopped) return;
   if (event.detail) $("reading").focus(); // After a click, Enter means "next" and not "again".
   run(button.dataset.command, Number(button.dataset.index));
 });
 
+// While an answer loads, a click in a box is for the box of that answer.
+for (const [id, command] of Object.entries({ adjustment: "adjust", comment: "comment" })) {
+  $(id).onmousedown = (event) => {
+    if (!turn.busy) return;
+    event.preventDefault();
+    run(command);
+  };
+}
 // Changing windows also takes the focus away, perhaps from half of a number.
-$("adjustment").onblur = () => document.activeElement === $("adjustment") || enterAdjustment();
+$("adjustment").onblur = () => document.activeElement === $("adjustment") || takeAdjustment();
 $("adjustment").oninput = drawProblem;
 $("comment").onfocus = () => {
   commentRun = {};
@@ -127,9 +145,9 @@ for (const id of ["reading", "answer-box"]) new ResizeObserver(drawMore).observe
 
 addEventListener(
   "beforeunload",
-  (event) => (isUnsaved() || isTypingNumber()) && event.preventDefault(),
+  (event) => (isUnsaved() || isTypingNumber() || turn.waiting.length) && event.preventDefault(),
 );
 addEventListener("pagehide", () => ask("hold", {}, true).catch(() => {}));
-setInterval(() => isBusy() || ask("hold", here()).catch(() => {}), RENEW_MS);
+setInterval(() => (turn.busy && !turn.stopped) || ask("hold", here()).catch(() => {}), RENEW_MS);
 
 exclusively(start);

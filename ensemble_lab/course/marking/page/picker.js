@@ -2,12 +2,11 @@
 
 const MOST_SHOWN = 200;
 
-/** Each choice has `words` and a `detail`. Resolves to the chosen one, or to null. */
+/** Each choice has `words`, a `detail`, and a function to `take` it. */
 function pick(title, choices, whenEmpty = "") {
   const [dialog, filter, list] = [$("picker"), $("picker-filter"), $("picker-list")];
   let shown = [];
   let at = 0;
-  let settle;
 
   function select(index) {
     list.children[at]?.setAttribute("aria-selected", "false");
@@ -20,7 +19,7 @@ function pick(title, choices, whenEmpty = "") {
   function finish(choice) {
     dialog.close();
     $("reading").focus();
-    settle(choice);
+    choice?.take();
   }
 
   function row(choice, index) {
@@ -59,7 +58,7 @@ function pick(title, choices, whenEmpty = "") {
     if (event.isComposing) return;
     if (event.key === "ArrowDown") select(at + 1);
     else if (event.key === "ArrowUp") select(at - 1);
-    else if (event.key === "Enter") finish(shown[at] ?? null);
+    else if (event.key === "Enter") shown[at] && finish(shown[at]);
     else if (event.key === "Escape") finish(null);
     else return;
     event.preventDefault();
@@ -69,7 +68,4 @@ function pick(title, choices, whenEmpty = "") {
   $("picker-title").textContent = title;
   dialog.showModal();
   refill();
-  return new Promise((resolve) => {
-    settle = resolve;
-  });
 }

@@ -1,47 +1,42 @@
 // Getting the draft into the gradebook. Until it is there, the browser keeps a copy of it.
 
 const RETRY_MS = 2000;
+// A step has a `question`, what was there `before` and `after`, and for an `answer` its `basis`.
 const undoStack = [];
 let saveInFlight = null;
 let saveTimer = null;
 let unconfirmed = []; // states that were sent but got no reply, and so may have been stored
 
-function sameState(first, second) {
-  const text = (state) =>
-    JSON.stringify([
-      Object.entries(state.items).sort(),
-      state.marked,
-      state.adjustment,
-      state.typed,
-      state.outdated,
-      state.comment,
-      state.flagged,
-    ]);
-  return text(first) === text(second);
-}
-
 function isUnsaved() {
   return Boolean(page.view?.answer) && !sameState(page.draft, page.view.answer.state);
 }
 
+/** In a conflict, the copy keeps what the draft was made from, so that a reload asks again. */
 function keepDraft() {
   const { question, answer } = page.view;
-  const draft = { question: question.id, version: answer.version, state: page.draft, tab: TAB };
-  const name = `draft:${answer.id}`;
-  if (isUnsaved()) kept.set(name, draft);
-  else if (kept.get(name)?.tab === TAB) kept.set(name, null);
+  const { base = answer.state, basis = answer.basis } = page.problem ?? {};
+  const draft = { question: question.id, base, basis, state: page.draft, tab: TAB };
+  kept.set(`draft:${answer.id}:${TAB}`, isUnsaved() ? draft : null);
+}
+
+function noteStep(before, more = {}) {
+  const { basis } = page.view.answer;
+  undoStack.push({ ...here(), basis, before, after: page.draft, ...more });
+}
+
+function dropUnsavedSteps() {
+  while (undoStack.at(-1)?.answer && !undoStack.at(-1).saved) undoStack.pop();
 }
 
 /** Change the draft and save it. Changes with one `run`, such as typing, are undone together. */
 function change(fields, { run = null, delay = 0 } = {}) {
-  const { question, answer, closed } = page.view;
-  if (!answer || closed) return;
+  const { answer, closed } = page.view;
+  if (!answer || closed) return say(closed || "No answer is open.");
   const before = page.draft;
   page.draft = { ...before, ...fields };
   if (sameState(before, page.draft)) return;
-  if (!run || undoStack.at(-1)?.run !== run) {
-    undoStack.push({ question: question.id, answer: answer.id, before, run });
-  }
+  if (run && undoStack.at(-1)?.run === run) undoStack.at(-1).after = page.draft;
+  else noteStep(before, { run });
   say("");
   if (page.problem?.kind === "refused") page.problem = null;
   keepDraft();
@@ -61,7 +56,8 @@ async function save() {
     if (!succeeded) return false; // The same draft would only fail again.
   }
   if (!isUnsaved() && !unconfirmed.length) {
-    if (page.problem?.kind === "waiting") page.problem = null;
+    for (const step of undoStack) step.saved = true;
+    if (page.problem?.kind !== "other") page.problem = null;
     draw();
     return true;
   }
@@ -77,20 +73,14 @@ async function save() {
 
 /** Resolves to whether saving can go on. If not, `page.problem` says why. */
 async function sendDraft() {
-  const { question, answer } = page.view;
-  const sent = page.draft;
+  const [sent, steps] = [page.draft, [...undoStack]];
   try {
-    const request = {
-      question: question.id,
-      answer: answer.id,
-      version: answer.version,
-      state: sent,
-    };
+    const request = { ...here(), version: page.view.answer.version, state: sent };
     const reply = await ask("save", request).catch((failure) => {
       if (!failure.isConflict) throw failure;
       return null;
     });
-    if (reply) acceptSave(sent, reply);
+    if (reply) acceptSave(sent, steps, reply);
     else await reconcile();
     unconfirmed = [];
     keepDraft();
@@ -114,59 +104,66 @@ async function sendDraft() {
   }
 }
 
-function acceptSave(sent, { answer, rubric, counts }) {
+function acceptSave(sent, steps, { answer, rubric, counts }) {
   if (rubric.version !== page.view.rubric.version) say("The rubric has been changed elsewhere.");
   Object.assign(page.view.answer, answer);
   Object.assign(page.view, { rubric, counts });
-  if (page.draft === sent) page.draft = answer.state; // "7,5" comes back as "7.5".
+  // "7,5" comes back as "7.5".
+  const asStored = (state) => mergeStates(sent, state, answer.state).state;
+  const tidied = (state) =>
+    state.adjustment === sent.adjustment ? { ...state, adjustment: answer.state.adjustment } : state;
+  page.draft = tidied(asStored(page.draft));
+  for (const step of undoStack.filter((each) => each.answer === page.view.answer.id))
+    Object.assign(step, { before: tidied(step.before), after: tidied(step.after) });
+  for (const step of steps) step.saved = true;
   page.problem = null;
-  noteSaved();
 }
 
-/** An undo must not overwrite what someone else has done since. */
-function noteSaved() {
-  const { id, version } = page.view.answer;
-  for (const step of undoStack) if (step.answer === id) step.version = version;
-}
-
-/** The answer is not as this tab last saw it. Unless that was its own save, the marker decides. */
+/** The answer is not as this tab last saw it. That may be the work of one of its own saves. */
 async function reconcile() {
-  const seen = page.view;
-  page.view = await fetchView({ question: seen.question.id, answer: seen.answer.id, move: "stay" });
-  const { state, work } = page.view.answer;
-  const sameWork =
-    work.html === seen.answer.work.html && seen.question.points === page.view.question.points;
-  const ours = [page.draft, ...unconfirmed].some((sent) => sameState(sent, state));
+  const { state: base, basis } = page.view.answer;
+  const view = await fetchView({ ...here(), move: "stay" });
+  if (view.answer?.id !== here().answer) throw new Failure(400, "this answer is no longer there");
+  page.view = view;
   drawWork();
-  page.problem = sameWork && ours ? null : conflict(sameWork);
-  if (!isUnsaved()) page.problem = null;
+  const own = unconfirmed.find((sent) => sameState(sent, view.answer.state));
+  if (own && basis === view.answer.basis) return;
+  dropUnsavedSteps();
+  adopt({ base, basis, state: page.draft });
 }
 
-function conflict(sameWork = true) {
-  const { mark, state } = page.view.answer;
-  const cause = sameWork
-    ? "this answer was changed elsewhere"
-    : "the student's answer, or the question's points, changed";
-  const comment = state.comment ? `the comment “${state.comment}”` : "no comment";
-  const now = `The gradebook has ${mark ? `the mark ${mark}` : "no mark"} and ${comment}.`;
-  return { kind: "conflict", words: `Not saved: ${cause} after you saw it. ${now}` };
-}
-
-/** Take up a draft, if the answer is still at the `version` that the draft was made from. */
-function adopt(state, version) {
-  page.draft = state;
-  if (isUnsaved() && version !== page.view.answer.version) page.problem = conflict();
+/** Take up the change from `base` to `state`. If it clashes with another's, the marker decides. */
+function adopt({ base, basis, state }) {
+  const { answer } = page.view;
+  const sameWork = basis === answer.basis;
+  const merged = mergeStates(base, state, answer.state);
+  const clashes = sameWork ? merged.clashes : changedParts(answer.state, merged.state);
+  page.draft = merged.state;
+  page.problem = clashes.length ? { ...conflict(clashes, sameWork), base, basis } : null;
+  if (!clashes.length && !sameState(base, answer.state)) say("Another marker's change is kept too.");
+  if (isUnsaved()) noteStep(answer.state);
+  if (page.draft.comment !== $("comment").value) $("comment").value = page.draft.comment;
   keepDraft();
 }
 
-/** Drafts whose tab has closed. Each open tab holds a lock under its own name. */
-async function abandonedDrafts() {
+function conflict(clashes, sameWork) {
+  const { mark, state } = page.view.answer;
+  const cause = sameWork
+    ? "this answer was changed elsewhere"
+    : "the student's work, or the question's points, changed";
+  const comment = state.comment ? `the comment “${state.comment}”` : "no comment";
+  const now = `The gradebook has ${mark ? `the mark ${mark}` : "no mark"} and ${comment}.`;
+  return { kind: "conflict", clashes, words: `Not saved: ${cause} after you saw it. ${now}` };
+}
+
+/** What closed tabs kept of this kind, by `name` and `id`. An open tab holds a lock in its name. */
+async function abandoned(kind) {
   const { held } = await navigator.locks.query();
   return kept
     .names()
-    .filter((name) => name.startsWith("draft:"))
-    .map((name) => ({ answer: name.slice("draft:".length), ...kept.get(name) }))
-    .filter((draft) => draft.state && !held.some((lock) => lock.name === draft.tab));
+    .filter((name) => name.startsWith(`${kind}:`))
+    .map((name) => ({ name, id: name.split(":")[1], ...kept.get(name) }))
+    .filter(({ tab }) => tab && !held.some((lock) => lock.name === tab));
 }
 
 navigator.locks.request(TAB, () => new Promise(() => {}));

@@ -39,7 +39,7 @@ kept.set("token", ownToken);
 
 class Failure extends Error {
   constructor(status, words) {
-    super(words);
+    super(words.replace(/\.$/, ""));
     this.isConflict = status === 409;
     this.mayPass = status === 0 || status === 403 || status >= 500;
   }
