@@ -29,6 +29,7 @@ from ensemble_lab._sets.release import prepare_release
 from ensemble_lab._worker.limits import Limits
 from ensemble_lab.course.digests import TYPED, files_digest, package_digest, value_digest
 from ensemble_lab.course.folder import Course, require_format
+from ensemble_lab.course.handouts import kept_back
 
 CONFIG_FILE = "nbgrader_config.py"
 #: In a test cell's `metadata.ensemble_lab`: the points that the number it ends with is out of.
@@ -72,6 +73,8 @@ class Master:
     #: Digests of what the instructor sets, apart from points, on which a mark depends: each
     #: locked code cell by its id, and FILES and LIMITS. An upgrade changes none of them.
     test_digests: dict[str, str]
+    #: A sentence on each file in `source/NAME/` that is left out of `files`.
+    kept_back: list[str]
 
     @cached_property
     def digest(self) -> str:
@@ -155,6 +158,8 @@ def load_master(course: Course, name: str) -> Master:
             raise UserError(f"{path}: the seed in {grade_id(cell)} is outside the hidden tests")
     suites, tests = _checks(stored, path)
     others = [file for file in files_in(path.parent) if file.suffix != ".ipynb"]
+    private = kept_back(course, name, others)
+    others = [file for file in others if file not in private]
     files = {file.relative_to(path.parent).as_posix(): file.read_bytes() for file in others}
     cells = {marking(cell)["grade_id"]: cell for cell in stored.cells if grade_id(cell)}
     graded = {id: cell for id, cell in cells.items() if is_grade(cell) or is_task(cell)}
@@ -165,7 +170,10 @@ def load_master(course: Course, name: str) -> Master:
         files_digest(path.parent, others),
         course.limits,
     )
-    return Master(name, source, stored, released, suites, tests, typed, files, points, digests)
+    notes = list(private.values())
+    return Master(
+        name, source, stored, released, suites, tests, typed, files, points, digests, notes
+    )
 
 
 def remove_leftovers(released: NotebookNode) -> None:

@@ -23,6 +23,7 @@ from ensemble_lab.course.lms.roster import Person
 from ensemble_lab.course.lms.sheets import marks_text
 from ensemble_lab.course.master import Master, load_master
 from ensemble_lab.course.publish.typed_feedback import TypedQuestion, typed_questions
+from ensemble_lab.course.publish.withholding import Hold, find_hold
 from ensemble_lab.course.questions import Wording, wordings
 from ensemble_lab.course.receipts import Receipt, known_people, read_receipts
 from ensemble_lab.course.records import Record, is_stale, read_record
@@ -104,6 +105,8 @@ class ClassMarks:
     #: By question id.
     wordings: dict[str, Wording] = field(default_factory=dict)
     rubrics: dict[str, Rubric] = field(default_factory=dict)
+    #: Why feedback may not show the answers yet.
+    hold: Hold = Hold()
 
     @property
     def points(self) -> float:
@@ -116,7 +119,10 @@ class ClassMarks:
 
     def label(self, question: Question) -> str:
         """A question's title. A part of a problem set also has the name of its problem."""
-        return self.typed[question.id].title if question.id in self.typed else question.title
+        if question.id in self.typed:
+            return self.typed[question.id].title
+        wording = self.wordings.get(question.id)
+        return wording.title if wording else question.title
 
     def having(self, *statuses: Status) -> list[Result]:
         return [result for result in self.results if result.status in statuses]
@@ -289,8 +295,10 @@ def read_marks(course: Course, name: str) -> ClassMarks:
             if result.record:
                 result.notes += _flags(result.record)
             result.notes += student_notes(student, name, result.receipt, result.late, deadlines)
+        hold = find_hold(course, entry.assignment, [r.person for r in results], deadlines)
     scored = [result.late for result in results if result.marks]
     notes = class_notes([result.person for result in results], scored, policy)
+    notes += master.kept_back
     return ClassMarks(
-        name, master, today.questions, results, deadlines, notes, wordings(master), rubrics
+        name, master, today.questions, results, deadlines, notes, wordings(master), rubrics, hold
     )
