@@ -9,10 +9,10 @@ from ensemble_lab._assignments.exercise import assignments
 from ensemble_lab._assignments.notebooks import assignment_seed
 from ensemble_lab.cli import main
 from ensemble_lab.course import create
-from ensemble_lab.course.digests import files_digest
+from ensemble_lab.course.digests import files_digest, folder_digest
 from ensemble_lab.course.gradebook import open_gradebook
 from ensemble_lab.course.publish.marks import read_marks
-from ensemble_lab.course.records import is_stale, read_record
+from ensemble_lab.course.records import is_stale, read_record, write_record
 from tests.course.grading.samples import WRITTEN, edit, snapshot
 from tests.promises.test_stored_courses import course  # noqa: F401
 
@@ -79,3 +79,44 @@ def test_add_never_overwrites_or_puts_new_tests_under_old_marks(old, capsys):
     assert main(["add", "voting"]) == 2
     said = capsys.readouterr().err
     assert "never overwrites" in said and "no assignment" in said and "has marks" in said
+
+
+def edit_submission(course, student, change):  # noqa: F811
+    """As if the release that made the course had graded the changed files."""
+    folder = course.submitted("voting", student)
+    change(folder)
+    record = read_record(course, "voting", student)
+    record.submission_digest = folder_digest(folder)
+    write_record(course, "voting", record)
+
+
+def add_a_pdf(folder):
+    (folder / "answers.pdf").write_bytes(b"%PDF")
+
+
+def test_an_old_0_beside_stray_work_no_longer_goes_out_and_an_old_hand_mark_stays(old):
+    for student in "student-001", "student-002":
+        edit_submission(old, student, add_a_pdf)
+    assert scores() == [86, None, None]
+    assert main(["grade", "voting"]) == 0
+    first, second, _ = read_marks(old, "voting").results
+    assert (first.score, first.status, second.marks[WRITTEN]) == (86, "marked", None)
+
+
+def test_old_hand_marks_outlast_records_that_were_cleared_before_the_upgrade(old):
+    shutil.rmtree(old.root / "records")
+    assert main(["grade", "voting"]) == 0
+    assert scores() == [86, 60, None]
+
+
+def test_a_gradebook_from_before_the_upgrade_gives_no_mark_to_later_work(old):
+    backup = (old.root / "gradebook.db").read_bytes()
+    path = old.submitted("voting", "student-001") / "voting.ipynb"
+    notebook = nbformat.read(path, 4)
+    next(cell for cell in notebook.cells if cell.id == WRITTEN).source = "Other words."
+    nbformat.write(notebook, path)
+    assert main(["grade", "voting"]) == 0
+    (old.root / "gradebook.db").write_bytes(backup)
+    assert scores()[0] is None
+    assert main(["grade", "voting"]) == 0
+    assert read_marks(old, "voting").results[0].marks[WRITTEN] is None
