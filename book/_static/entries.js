@@ -1,67 +1,80 @@
 "use strict";
-// Reading and marking a typed answer, by the rules of ensemble_lab/_problems/entries.py.
-// tests/book/test_practice.py gives both the same entries.
+// Running the grammar of typed answers, step for step as ensemble_lab/_entries/parsing.py does.
+// The build writes the grammar into the page. tests/book/test_practice.py compares the two.
 
-const Entries = (() => {
-  const MAX_LENGTH = 60;
-  const SLACK = 1e-9;
-  const TYPED = "−–—‐‑⁄∕０１２３４５６７８９．，／％＋－";
-  const PLAIN = "-----//0123456789.,/%+-";
-  // What Python counts as white space.
-  const SPACE = /[\p{White_Space}\x1c-\x1f]+/u;
-  const DECIMAL = "[+-]? ?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?";
-  const NUMBER = new RegExp(`^(${DECIMAL})(?: ?/ ?(${DECIMAL})| ?(%))?$`);
-  // In "1,250" the comma may be a decimal comma, or it may separate thousands.
-  const TWO_READINGS = /(?:^|[^0-9])[1-9][0-9]{0,2},[0-9]{3}(?![0-9])/;
-  const LETTER = /^\(?([A-Za-z])[.)]?$/;
-
-  function tidy(entry) {
-    const plain = [...entry].map((character) => PLAIN[TYPED.indexOf(character)] ?? character);
-    return plain.join("").split(SPACE).filter(Boolean).join(" ");
-  }
-
-  function decimal(text) {
-    return Number(text.replace(" ", "").replace(",", "."));
-  }
-
-  /** The value of a decimal, a fraction or a percentage. Null unless it has just one reading. */
-  function readNumber(entry) {
-    const text = tidy(entry);
-    const match = text.length <= MAX_LENGTH ? text.match(NUMBER) : null;
-    if (!match || TWO_READINGS.test(text)) return null;
-    const [, top, bottom, percent] = match;
-    const value = decimal(top) / (percent ? 100 : decimal(bottom ?? "1"));
-    return Number.isFinite(value) ? value : null;
-  }
-
-  /** The capital letter in an entry such as "b" or "(B)". Null unless it is one of `letters`. */
-  function readChoice(entry, letters) {
-    const letter = tidy(entry).match(LETTER)?.[1].toUpperCase();
-    return letter && letters.includes(letter) ? letter : null;
-  }
-
+function entryReader(grammar) {
+  /** Whether two answers are the same letter, or numbers within the tolerance. */
   function agree(first, second, tolerance) {
     if (typeof first === "string") return first === second;
-    return Math.abs(first - second) <= tolerance + SLACK;
+    return Math.abs(first - second) <= tolerance + grammar.slack;
   }
 
-  function howToWrite(part, entry) {
-    if (part.letters) return `Write one letter, from A to ${part.letters.at(-1)}.`;
-    if (TWO_READINGS.test(tidy(entry))) {
-      return "This comma can be read in two ways. Write a decimal point, or no comma.";
+  /** The entry's number or capital letter, or null. Its steps may differ by `rounding`. */
+  function valueOf(entry, kind, rounding) {
+    if ([...entry].length > grammar.maxLength) return null;
+    const text = rewritten(entry, grammar.before, kind).normalize("NFKC").toLowerCase();
+    const found = match(kind, rewritten(text, grammar.rewrites, kind), 0);
+    return found && evaluate(found.steps, rounding);
+  }
+
+  function rewritten(text, rewrites, kind) {
+    for (const [pattern, replacement, kinds] of rewrites) {
+      if (!kinds.includes(kind)) continue;
+      text = text.replace(new RegExp(pattern, "gu"), replacement.replaceAll("\\", "$"));
     }
-    return "Write one number, such as 12, -0.25, 2/7 or 40%.";
+    return text;
   }
 
-  /** What an entry earned. A wrong one gets the explanation of the mistake that gives it. */
-  function mark(part, entry) {
-    if (!tidy(entry)) return { state: "blank", message: "" };
-    const value = part.letters ? readChoice(entry, part.letters) : readNumber(entry);
-    if (value === null) return { state: "unreadable", message: howToWrite(part, entry) };
-    if (agree(value, part.answer, part.tolerance)) return { state: "right", message: "" };
-    const shown = part.mistakes.find((mistake) => agree(value, mistake.value, part.tolerance));
-    return { state: "wrong", message: shown?.explanation ?? "" };
+  /** Where an item of a rule ends, and its values and operations in postfix order. */
+  function match(item, text, start) {
+    if (item.startsWith(":")) return { end: start, steps: [item] };
+    if (item in grammar.tokens) {
+      const token = new RegExp(` ?(?:${grammar.tokens[item]})`, "uy");
+      token.lastIndex = start;
+      const groups = token.exec(text)?.slice(1);
+      return groups ? { end: token.lastIndex, steps: groups } : null;
+    }
+    for (const choice of grammar.rules[item].split("|")) {
+      let all = { end: start, steps: [] };
+      for (const each of choice.split(" ").filter(Boolean)) {
+        const found = all && match(each, text, all.end);
+        all = found && { end: found.end, steps: [...all.steps, ...found.steps] };
+      }
+      if (all) return all;
+    }
+    return null;
   }
 
-  return { readNumber, readChoice, mark };
-})();
+  function evaluate(steps, rounding) {
+    const operations = {
+      ":add": (a, b) => a + b,
+      ":subtract": (a, b) => a - b,
+      ":multiply": (a, b) => a * b,
+      ":divide": (a, b) => a / b,
+      ":power": Math.pow,
+      ":negate": (a) => -a,
+      ":percent": (a) => a / 100,
+      ":exp": Math.exp,
+      ":ln": Math.log,
+      ":log2": Math.log2,
+      ":log10": Math.log10,
+      ":sqrt": Math.sqrt,
+      ":ceil": Math.ceil,
+      ":floor": Math.floor,
+      ":round": (a, places) => Math.floor(a * 10 ** places + 0.5) / 10 ** places,
+      ":whole": (a) => (agree(a, Math.floor(a + 0.5), 0) ? a : NaN),
+      ":first": (a, b) => (agree(a, b, rounding) ? a : NaN),
+      ":last": (a, b) => (agree(a, b, rounding) ? b : NaN),
+    };
+    const stack = [];
+    for (const step of steps) {
+      const operation = operations[step];
+      if (operation) stack.push(operation(...stack.splice(-operation.length)));
+      else stack.push(/^[a-z]$/.test(step) ? step.toUpperCase() : Number(step));
+      if (typeof stack.at(-1) === "number" && !Number.isFinite(stack.at(-1))) return null;
+    }
+    return stack[0];
+  }
+
+  return { agree, valueOf };
+}

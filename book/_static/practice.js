@@ -6,7 +6,9 @@ function partOf(form) {
   return {
     answer: JSON.parse(form.dataset.answer),
     tolerance: Number(form.dataset.tolerance),
-    letters: form.dataset.letters,
+    kind: form.dataset.kind,
+    rounding: Number(form.dataset.rounding),
+    advice: form.dataset.advice,
     mistakes: [...form.querySelectorAll("template")].map((mistake) => ({
       value: JSON.parse(mistake.dataset.value),
       explanation: mistake.innerHTML,
@@ -14,14 +16,22 @@ function partOf(form) {
   };
 }
 
-function verdictHtml(part, { state, message }) {
-  if (state === "right") return "<strong>Right.</strong>";
-  if (state === "blank") return part.letters ? "Choose an answer first." : "Type an answer first.";
-  if (state === "unreadable") return `<strong>This could not be read.</strong> ${message}`;
+/** An entry's state, and what to say. A wrong one gets the explanation of its mistake. */
+function verdictOn(entry, part) {
+  if (!entry.trim()) {
+    return ["blank", part.kind === "letter" ? "Choose an answer first." : "Type an answer first."];
+  }
+  const reader = entryReader(JSON.parse(document.getElementById("entry-grammar").textContent));
+  const value = reader.valueOf(entry, part.kind, part.rounding);
+  if (value === null) {
+    return ["unreadable", `<strong>This could not be read.</strong> ${part.advice}`];
+  }
+  if (reader.agree(value, part.answer, part.tolerance)) return ["right", "<strong>Right.</strong>"];
+  const mistake = part.mistakes.find((each) => reader.agree(value, each.value, part.tolerance));
   const advice = part.tolerance
     ? "Check each step, and round only at the end. The working is below."
     : "Try again, or open the working below.";
-  return `<strong>Not quite.</strong> ${message || advice}`;
+  return ["wrong", `<strong>Not quite.</strong> ${mistake?.explanation ?? advice}`];
 }
 
 /** Replace what is in an element, and draw its formulas. */
@@ -40,10 +50,9 @@ function showHtml(element, html) {
 function checkAnswer(event) {
   event.preventDefault();
   const form = event.target;
-  const part = partOf(form);
-  const marked = Entries.mark(part, form.elements.entry.value);
-  form.dataset.state = marked.state;
-  showHtml(form.querySelector(".problem-verdict"), verdictHtml(part, marked));
+  const [state, html] = verdictOn(form.elements.entry.value, partOf(form));
+  form.dataset.state = state;
+  showHtml(form.querySelector(".problem-verdict"), html);
 }
 
 /** A verdict is about the entry that was checked, so it goes when the entry changes. */

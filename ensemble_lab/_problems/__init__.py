@@ -1,21 +1,16 @@
 """Problems to work with a pencil, each made from a seed. `docs/problems.md` describes them."""
 
 from ensemble_lab._problems.bank import generate, generators
-from ensemble_lab._problems.entries import Marked, mark, read_choice, read_number
 from ensemble_lab._problems.generator import Generator
 from ensemble_lab._problems.problem import Figure, Mistake, Part, Problem, Step
 
 __all__ = [
     "Figure",
     "Generator",
-    "Marked",
     "Mistake",
     "Part",
     "Problem",
     "Step",
     "generate",
     "generators",
-    "mark",
-    "read_choice",
-    "read_number",
 ]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ensemble_lab._problems.entries import agree
+from ensemble_lab._entries.parsing import agree
 from ensemble_lab._problems.problem import Figure, Mistake, Part, Problem, Step
 
 Rng = np.random.Generator

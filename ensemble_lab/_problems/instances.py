@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable
 from functools import cache
 
-from ensemble_lab._problems.entries import agree
+from ensemble_lab._entries.parsing import agree
 from ensemble_lab._problems.generator import Generator
 from ensemble_lab._problems.problem import Problem
 

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from string import ascii_uppercase
 from typing import Any, Literal, Self
 
+from ensemble_lab._entries.form import Form
 from ensemble_lab._sections import Section
 
 Kind = Literal["number", "integer", "choice", "written"]
@@ -73,15 +74,18 @@ class Part:
         return "Show each step."
 
     @property
+    def reader(self) -> Form:
+        """What reads a typed answer to this part."""
+        return Form(self.decimals, self.letters)
+
+    @property
     def answer_text(self) -> str:
         """The answer as a key prints it."""
         return "" if self.answer is None else self.show(self.answer)
 
     def show(self, value: float | str) -> str:
         """An answer, right or wrong, in the form that this part asks for."""
-        if isinstance(value, str):
-            return value
-        return f"{rounded(value, self.decimals):.{self.decimals}f}"
+        return self.reader.show(value)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -129,8 +133,3 @@ class Problem:
             "figure": Figure(**data["figure"]) if data["figure"] else None,
         }
         return cls(**(data | nested))
-
-
-def rounded(value: float, decimals: int) -> float:
-    """Round as people do: a half goes away from zero, and there is no negative zero."""
-    return round(float(value) * (1 + 1e-11), decimals) + 0.0

@@ -5,8 +5,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ensemble_lab._entries.form import rounded
 from ensemble_lab._problems.generator import Rng, require, written
-from ensemble_lab._problems.problem import Part, rounded
+from ensemble_lab._problems.problem import Part
 
 T = TypeVar("T")
 

@@ -1,28 +1,62 @@
-"""Finding what a student typed for a part, in text that need not be valid Python.
+"""What one cell says of a part, in text that need not be valid Python.
 
 `answer_1a = 0,375` is a tuple to Python, and `answer_1a = 37.5%` is a syntax error. Here both are
 just the text after the equals sign.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import NamedTuple
 
-#: Quotation marks of any kind, and the characters that a copy from a web page can hide.
-_IGNORED = re.compile("[\"'`“”„‘’«»´\u200b-\u200f\u2060\ufeff]")
-#: A comment, or a second statement such as `; print(answer_1a)`.
-_TAIL = re.compile(r"#.*|; ?(?:$|print\b.*|answer_.*)")
-#: What plain nbgrader leaves in an answer cell, and a check that was merged with the cell.
-_GIVEN = re.compile(r"raise NotImplementedError\(\)|from ensemble_lab.*|check_answer\(.*")
-#: A longer entry is cut, and is then never read as a number.
-_MAX_LENGTH = 200
+from ensemble_lab._entries.form import Form
+from ensemble_lab._entries.parsing import Value, agree
+
+_QUOTES = "\"'`“”„‘’«»´"
+_HIDDEN = re.compile("[\u200b-\u200f\u2060\ufeff]")
+#: A string, a comment, a run of ordinary characters, or any one other.
+_PIECE = re.compile(r'''(?s:""".*?""")|"[^"\n]*"|'[^'\n]*'|#.*|[^"'#;()\n]+|(?s:.)''')
+#: What holds no answer: an import, a check, an empty or bare variable, and nbgrader's stub.
+_IDLE = re.compile(
+    r"(?:from \S+ )?import [\w ,.*]+|check_(?:answer|notebook)\(.*\)|raise NotImplementedError\(\)"
+    rf"|answer_\w+(?: ?=[ {_QUOTES}]*)?|print\(answer_\w+\)"
+    r"|# ?YOUR CODE HERE|#+(?: (?:BEGIN|END) SOLUTION)?"
+)
+#: A step of a calculation, which says nothing of the answer by itself.
+_STEP = re.compile(r"\w+ ?=(?!=).*|print\(.*\)")
+_PLAIN = rf"[{_QUOTES}]*(?:[-+−]?[\d.,]*\d ?%?|[A-Za-z])[{_QUOTES}]*"
+#: A comment that gives an answer of its own, as `# or 0.4` does.
+_SECOND_THOUGHT = re.compile(
+    rf"#+ ?(?:(?:.*\b(?:or|maybe|actually|meant?|should be|answer(?: is)?)\b\W*? ?)?({_PLAIN}))"
+    r"[.?!]*",
+    re.IGNORECASE,
+)
 
 
-class Entries(NamedTuple):
-    """The entry that counts, which is "" if there is none, and those in other cells."""
+class Said(NamedTuple):
+    """What cells say of a part."""
 
-    chosen: str
-    others: list[str]
+    #: What its variable is given, apart from empty quotation marks.
+    given: list[str]
+    #: The other statements and comments of those cells.
+    rest: list[str]
+
+    def value(self, form: Form) -> Value | None:
+        """The answer, if there is one and all that could be an answer agrees with it."""
+        statements = [line for line in self.rest if not line.startswith("#")]
+        if not self.given and not (statements and re.fullmatch(_PLAIN, statements[0])):
+            return None  # A calculation without the variable may be unfinished working.
+        others = [line for line in statements if not _STEP.fullmatch(line)]
+        others += [found[1] for line in self.rest if (found := _SECOND_THOUGHT.fullmatch(line))]
+        first, *values = map(form.read, dict.fromkeys([*reversed(self.given), *others]))
+        tolerance = form.rounding if form.decimals else 0
+        for value in values:
+            if first is None or value is None or not agree(first, value, tolerance):
+                return None
+        return first
+
+    def text(self) -> str:
+        """All of it, a line each, without what differs between two ways to type one entry."""
+        return "\n".join(dict.fromkeys(self.given + self.rest))
 
 
 def variable(part: str) -> str:
@@ -35,45 +69,45 @@ def blank_answer(part: str) -> str:
     return f'{variable(part)} = ""'
 
 
-def entry_in(source: str, part: str) -> str | None:
-    """What a cell gives the part's variable last. None if the cell gives it nothing."""
-    found = [_entry(value) for value in _assignment(part).findall(source)]
-    if not found:
-        return None
-    return next(filter(None, reversed(found)), "")
+def sets_variable(source: str, part: str) -> bool:
+    """Whether a cell gives the part's variable a value, or changes it."""
+    pattern = rf"(?:^|[;:,])[ \t`]*{variable(part)}\b[^\n=]*(?::|(?<![!<>])=(?!=))"
+    return variable(part) in source.lower() and bool(re.search(pattern, source, re.I | re.M))
 
 
-def entry_in_own_cell(source: str, part: str) -> str:
-    """As `entry_in`. If the variable is blank or gone, whatever else the cell says."""
-    if entry := entry_in(source, part):
-        return entry
-    lines = _GIVEN.sub("", _assignment(part).sub("", source)).splitlines()
-    only_shown = "", variable(part), f"print({variable(part)})"
-    return _cut(" | ".join(entry for entry in map(_entry, lines) if entry not in only_shown))
+def said_in(sources: list[str], part: str) -> Said:
+    """What these cells say, if each is about the part."""
+    said = Said([], [])
+    assignment = re.compile(rf"`*{variable(part)} ?(?:=(?!=)|:(?!.*=))(.*)", re.IGNORECASE)
+    for source in sources:
+        for line in lines_of(source):
+            if not (found := assignment.fullmatch(line)):
+                said.rest.append(line)
+            elif entry := found[1].strip(f" {_QUOTES}"):
+                has_inner_quotes = any(quote in entry for quote in _QUOTES)
+                said.given.append(found[1].strip() if has_inner_quotes else entry)
+    return said
 
 
-def find_entries(own: str, other_cells: Iterable[str], part: str) -> Entries:
-    """The variable in the part's own cell counts, or else its last value in any other cell."""
-    others = [entry for source in other_cells if (entry := entry_in(source, part))]
-    if others and not entry_in(own, part):
-        return Entries(others[-1], others[:-1])
-    return Entries(entry_in_own_cell(own, part), others)
+def lines_of(source: str) -> list[str]:
+    """A cell's statements and comments that could hold an answer, each with single spaces."""
+    lines = (" ".join(line.split()) for line in _statements(_HIDDEN.sub("", source)))
+    return [line for line in lines if line.strip(_QUOTES) and not _IDLE.fullmatch(line)]
 
 
-def _assignment(part: str) -> re.Pattern[str]:
-    """A line that sets the variable. Its one group is the value."""
-    space = r"[^\S\n]*+"
-    # The `/=` of `answer_1a /= 2` stays in the value, so that the answer is not taken to be 2.
-    sign = r"(?:=(?!=)|:(?!.*=)|(?=[-+*/]+=))"
-    in_brackets = r"\(\n.*\n\)"  # as a formatter wraps a long line
-    pattern = rf"^{space}{variable(part)}{space}{sign}{space}({in_brackets}|.*)"
-    return re.compile(pattern, re.MULTILINE | re.IGNORECASE)
-
-
-def _entry(text: str) -> str:
-    words = " ".join(_IGNORED.sub("", text).split())
-    return _cut(_TAIL.sub("", words).strip())
-
-
-def _cut(entry: str) -> str:
-    return entry if len(entry) <= _MAX_LENGTH else f"{entry[:_MAX_LENGTH]} [cut short]"
+def _statements(source: str) -> Iterator[str]:
+    """Split at each comment, semicolon and line end that is outside strings and brackets."""
+    pieces: list[str] = []
+    comments = []
+    depth = 0
+    for piece in _PIECE.findall(source):
+        depth += (piece == "(") - (piece == ")")
+        if piece.startswith("#"):
+            comments.append(piece)
+        elif piece in ";\n" and depth <= 0:
+            yield "".join(pieces)
+            pieces, depth = [], 0
+        else:
+            pieces.append(piece)
+    yield "".join(pieces)
+    yield from comments

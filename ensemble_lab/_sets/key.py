@@ -10,10 +10,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from ensemble_lab._problems.problem import Part
+from ensemble_lab._entries.form import Form, as_read
 from ensemble_lab._runner.definitions import statements_of
-from ensemble_lab._sections import Section
-from ensemble_lab._sets.form import Form
 
 #: The version of a stored key.
 FORMAT = 1
@@ -35,13 +33,6 @@ class Key:
     working: tuple[str, ...]
     #: For `find_section`.
     section: str
-
-    @classmethod
-    def of(cls, part: Part, section: Section) -> Self:
-        assert part.answer is not None
-        mistakes = tuple((mistake.value, mistake.explanation) for mistake in part.mistakes)
-        working = tuple(step.text for step in part.steps)
-        return cls(part.answer, part.tolerance, (), mistakes, working, section.key)
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any], form: Form) -> Self:
@@ -97,6 +88,20 @@ class Check(NamedTuple):
             hidden = f"{call}, key={self.key.source()})"
             lines += ["### BEGIN HIDDEN TESTS", hidden, "### END HIDDEN TESTS"]
         return "\n".join(lines)
+
+    def key_text(self) -> str:
+        """The answers that earn the points, for a marker."""
+        assert self.key
+        texts = []
+        for answer in self.key.answer, *self.key.also_accept:
+            texts.append(self.form.show(answer))
+            if not isinstance(answer, str) and self.key.tolerance:
+                lowest, highest = answer - self.key.tolerance, answer + self.key.tolerance
+                texts[-1] += f" (from {self._bound(lowest)} to {self._bound(highest)})"
+        return ", or ".join(texts)
+
+    def _bound(self, value: float) -> str:
+        return as_read(round(value, self.form.decimals + 2))
 
 
 def calls_check_answer(source: str) -> bool:

@@ -1,53 +1,82 @@
 """Marking the typed answers of a notebook, from the text of its cells."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ensemble_lab._entries.form import Form
+from ensemble_lab._entries.parsing import Value, agree
 from ensemble_lab._judging.verdict import GENERAL, Diagnosis, Flag, Result, Verdict
-from ensemble_lab._problems.entries import agree
-from ensemble_lab._runner.reading import grade_id
-from ensemble_lab._sets.entries import Entries, find_entries, variable
-from ensemble_lab._sets.form import Form
+from ensemble_lab._sets.finding import Answer, Work
 from ensemble_lab._sets.key import Check, Key
-
-UNREADABLE = "unreadable-answer"
 
 _WORDS = {
     "not-answered": GENERAL["not-answered"],
-    UNREADABLE: "The answer could not be read.",
+    "read-by-a-marker": "A marker read this answer, and gave it no points.",
     "rounded": "The answer is close, but has fewer decimal places than the question asks for.",
     "percentage": "The answer is 100 times too large. A percentage needs its % sign.",
     "wrong-answer": "No typical mistake gives this answer. Compare your steps with the working.",
 }
 
 
-def verdict_on(entry: str, check: Check) -> Verdict:
-    """All of a part's points or none. The verdict on a wrong entry gives the answer away."""
-    key, form = check.key, check.form
-    assert key
-    value = form.read(entry)
-    accepted = [key.answer, *key.also_accept]
-    right = value is not None and any(agree(value, each, key.tolerance) for each in accepted)
-    criteria = (Result("answer", "the answer is right", 1.0, right),)
-    if right:
+def mark_parts(
+    cells: Sequence[Any], checks: Mapping[str, Check], released: Sequence[Any]
+) -> tuple[dict[str, Verdict], dict[str, str]]:
+    """By test cell id: the verdicts, and the entry of each part that waits for a marker."""
+    work = Work(cells, released)
+    verdicts, waiting = {}, {}
+    for name, check in checks.items():
+        answer = work.answer(check.part, check.form)
+        if answer.waits:
+            waiting[name] = answer.entry
+        else:
+            verdicts[name] = verdict_on(answer, check)
+    return verdicts, waiting
+
+
+def mark_answers(
+    cells: Sequence[Any], checks: Mapping[str, Check]
+) -> tuple[dict[str, Verdict], list[Flag]]:
+    """As `mark_parts`, with no points and a flag for a part that waits."""
+    verdicts, waiting = mark_parts(cells, checks, [c for c in cells if c.cell_type != "code"])
+    verdicts |= {name: decided(entry, checks[name], False) for name, entry in waiting.items()}
+    words = "The answer `{}` could not be read."
+    return verdicts, [Flag("unreadable-answer", words.format(waiting[n][:80]), n) for n in waiting]
+
+
+def verdict_on(answer: Answer, check: Check) -> Verdict:
+    """The verdict on a part that is blank, or that was read with certainty."""
+    key = check.key
+    assert key and not answer.waits
+    if answer.value is None:
+        return _verdict(answer.entry, check, _general("not-answered"))
+    if any(agree(answer.value, each, key.tolerance) for each in (key.answer, *key.also_accept)):
+        return _verdict(answer.entry, check, None)
+    return _verdict(answer.entry, check, _mistake(answer.value, key, check.form))
+
+
+def decided(entry: str, check: Check, right: bool) -> Verdict:
+    """The verdict on an entry that waited, once a marker has given or withheld its points."""
+    return _verdict(entry, check, None if right else _general("read-by-a-marker"))
+
+
+def _verdict(entry: str, check: Check, mistake: tuple[str, str] | None) -> Verdict:
+    """All of a part's points or none. The verdict on a mistake gives the answer away."""
+    assert check.key
+    criteria = (Result("answer", "the answer is right", 1.0, mistake is None),)
+    if mistake is None:
         return Verdict(check.part, 1.0, True, criteria, ())
-    id, words = _mistake(value, key, form) if entry else _general("not-answered")
     diagnosis = Diagnosis(
-        id,
-        words,
-        section=None if value is None else key.section,
-        detail=form.fault(entry) if entry else "",
-        expected=form.show(key.answer),
+        *mistake,
+        section=check.key.section if entry else None,
+        expected=check.form.show(check.key.answer),
         actual=entry,
-        working="\n".join(key.working),
+        working="\n".join(check.key.working),
     )
     return Verdict(check.part, 0.0, bool(entry), criteria, (diagnosis,))
 
 
-def _mistake(value: float | str | None, key: Key, form: Form) -> tuple[str, str]:
+def _mistake(value: Value, key: Key, form: Form) -> tuple[str, str]:
     """The id and the words of the diagnosis of a wrong value."""
-    if value is None:
-        return _general(UNREADABLE)
     for number, (result, explanation) in enumerate(key.mistakes, 1):
         if agree(value, result, key.tolerance):
             return f"mistake-{number}", explanation
@@ -62,44 +91,3 @@ def _mistake(value: float | str | None, key: Key, form: Form) -> tuple[str, str]
 
 def _general(id: str) -> tuple[str, str]:
     return id, _WORDS[id]
-
-
-def entries_of(cells: Sequence[Any], part: str) -> Entries:
-    """What a repaired notebook has for a part."""
-    own = next((cell for cell in cells if grade_id(cell) == variable(part)), None)
-    others = [cell.source for cell in cells if cell.cell_type == "code" and cell is not own]
-    return find_entries(own.source if own else "", others, part)
-
-
-def differing(entries: Entries, form: Form) -> list[str]:
-    """The entries in other cells that are not the same answer as the one that counts."""
-    value = form.read(entries.chosen)
-    return [
-        other
-        for other in dict.fromkeys(entries.others)
-        if other != entries.chosen and (value is None or form.read(other) != value)
-    ]
-
-
-def mark_answers(
-    cells: Sequence[Any], checks: Mapping[str, Check]
-) -> tuple[dict[str, Verdict], list[Flag]]:
-    """The verdicts by test cell id, and the marks that a person should look at."""
-    verdicts = {}
-    flags: list[Flag] = []
-    for name, check in checks.items():
-        entries = entries_of(cells, check.part)
-        verdicts[name] = verdict_on(entries.chosen, check)
-        flags += _flags(name, entries, check)
-    return verdicts, flags
-
-
-def _flags(name: str, entries: Entries, check: Check) -> Iterator[Flag]:
-    assert check.key
-    right = f"The right answer is {check.form.show(check.key.answer)}."
-    if entries.chosen and check.form.read(entries.chosen) is None:
-        words = f"The answer `{entries.chosen[:80]}` could not be read, and has 0 points. {right}"
-        yield Flag(UNREADABLE, words, name)
-    if others := differing(entries, check.form):
-        words = f"`{entries.chosen[:80]}` was marked, but another cell has `{others[0][:80]}`."
-        yield Flag("several-answers", f"{words} {right}", name)

@@ -15,7 +15,6 @@ from ensemble_lab._problems.problem import Figure, Part, Problem
 from ensemble_lab._sections import CHAPTERS, LOCAL_BOOK_URL, is_known
 from ensemble_lab._sets import SETS
 from ensemble_lab._sets.entries import variable
-from ensemble_lab._sets.form import Form
 from ensemble_lab._sets.identity import identity_sentence
 from ensemble_lab._sets.key import Check, Key
 
@@ -72,11 +71,18 @@ def _typed_cells(name: str, number: int, problem: Problem, book_url: str) -> Ite
     yield _text(f"problem-{number}", _statement(number, problem, book_url))
     for letter, part in zip(ascii_lowercase, problem.parts, strict=False):
         label = f"{number}{letter}"
-        check = Check(name, label, Form(part.decimals, part.letters), Key.of(part, problem.section))
+        check = Check(name, label, part.reader, _key(part, problem))
         model = f'### BEGIN SOLUTION\n{variable(label)} = "{part.answer_text}"\n### END SOLUTION'
         yield _text(f"part-{label}", _prompt(label, part))
         yield nbgrader_cell("code", variable(label), model, solution=True)
         yield nbgrader_cell("code", f"test_{label}", check.source(), points=part.points)
+
+
+def _key(part: Part, problem: Problem) -> Key:
+    assert part.answer is not None
+    mistakes = tuple((mistake.value, mistake.explanation) for mistake in part.mistakes)
+    working = tuple(step.text for step in part.steps)
+    return Key(part.answer, part.tolerance, (), mistakes, working, problem.section.key)
 
 
 def _written_cells(name: str, number: int, problem: Problem, book_url: str) -> Iterator[Cell]:

@@ -28,6 +28,7 @@ _UNROUNDED = re.compile(r"\d\.\d{9}")
 _NOT_RUN_BY_CHAPTERS = {
     "_assignments",
     "_commands",
+    "_entries",
     "_judging",
     "_problems",
     "_runner",

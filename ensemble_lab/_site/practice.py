@@ -9,6 +9,7 @@ from docutils import nodes
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from sphinx.util.docutils import SphinxDirective
 
+from ensemble_lab._entries import grammar
 from ensemble_lab._problems import Figure, Part, Problem, generators
 from ensemble_lab._problems.instances import practice
 from ensemble_lab._problems.markup import inline_html, to_html
@@ -45,7 +46,8 @@ def section(chapter: int) -> str:
 def html(chapter: int) -> str:
     """Each problem with its first numbers showing, and the others ready for `practice.js`."""
     instances = [practice(generator) for generator in generators([chapter])]
-    return _TEMPLATES.get_template("practice.html").render(chapter=chapter, problems=instances)
+    page = _TEMPLATES.get_template("practice.html")
+    return page.render(chapter=chapter, problems=instances, grammar=grammar.as_json())
 
 
 class PracticeDirective(SphinxDirective):

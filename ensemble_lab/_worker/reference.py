@@ -21,7 +21,7 @@ from ensemble_lab._worker.student_code import place, student_frames
 _NOT_ALGORITHMS = {
     *("datasets", "viz", "checks", "course", "cli", "__main__", "_commands", "_site"),
     *("_assignments", "_judging", "_runner", "_worker", "_errors", "_paths", "_sections"),
-    *("_problems", "_sets"),
+    *("_entries", "_problems", "_sets"),
 }
 
 _REPORTER = """

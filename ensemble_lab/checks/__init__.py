@@ -51,7 +51,7 @@ def check_answer(
     The answer must be one of the `letters` if there are any, and otherwise a number to `decimals`
     places. With a `key` this is the hidden check, which raises an error unless the answer is right.
     """
-    from ensemble_lab._sets.form import Form
+    from ensemble_lab._entries.form import Form
     from ensemble_lab.checks._typed_answer import check_form, check_value
 
     if key is None:

@@ -8,18 +8,20 @@ from dataclasses import dataclass, field
 from textwrap import fill
 from typing import Any
 
-from ensemble_lab._runner.reading import grade_id
+from ensemble_lab._entries.form import Form, as_read
+from ensemble_lab._runner.reading import grade_id, new_cell
 from ensemble_lab._sets import SETS
-from ensemble_lab._sets.entries import Entries, entry_in_own_cell, find_entries, variable
-from ensemble_lab._sets.form import Form, as_read
+from ensemble_lab._sets.entries import variable
+from ensemble_lab._sets.finding import Work
 from ensemble_lab._sets.identity import named_sets
 from ensemble_lab._sets.key import calls_check_answer, read_check
-from ensemble_lab._sets.marking import differing
-from ensemble_lab.checks._typed_answer import last_entry
+from ensemble_lab.checks._typed_answer import TO_A_MARKER, advice, last_said, quoted
 
 #: The id of a part's question, answer cell or check.
 _CELL_OF_A_PART = re.compile(r"^(?:part-|answer_|test_)(\d+[a-z])$")
 _CHECK = re.compile(r"^check_answer\(.*\)", re.MULTILINE)
+#: How the cells that came with a set begin. A student has no released copy to compare with.
+_GIVEN = re.compile(r"#+ (?:Problem|How to work|Before you hand in|Save the notebook)|\*\*\(\d")
 
 
 @dataclass
@@ -61,11 +63,11 @@ def set_of(notebook: Any) -> str | None:
 def read_answers(notebook: Any, name: str, is_written: Callable[[str], bool]) -> SetReport:
     """Read a saved set. No cell is run, and grading runs none either."""
     report = SetReport(name)
-    forms = _forms(notebook)
+    forms, work = _forms(notebook), _work(notebook)
     for part in _parts(notebook):
         report.typed += 1
         if part in forms:
-            _add_answer(report, part, _entries(notebook, part), forms[part])
+            _add_answer(report, part, work, forms[part])
         else:
             report.rows[part] = "not checked"
             report.warnings.append(
@@ -82,30 +84,32 @@ def read_answers(notebook: Any, name: str, is_written: Callable[[str], bool]) ->
 
 def unsaved_entries(notebook: Any) -> list[str]:
     """The variables whose entry in the cell that was run last is nowhere in the saved file."""
-    unsaved = []
-    for part in _parts(notebook):
-        saved = _entries(notebook, part)
-        if (entry := last_entry(part)) and entry not in [saved.chosen, *saved.others]:
-            unsaved.append(variable(part))
-    return unsaved
+    work = _work(notebook)
+    return [
+        variable(part)
+        for part in _parts(notebook)
+        if not set(last_said(part).given) <= set(work.said(part).given)
+    ]
 
 
-def _add_answer(report: SetReport, part: str, entries: Entries, form: Form) -> None:
-    entry = entries.chosen
-    value = form.read(entry)
+def _add_answer(report: SetReport, part: str, work: Work, form: Form) -> None:
+    entry, value = work.answer(part, form)
     if not entry:
         report.rows[part] = "not answered yet"
-        return
-    report.rows[part] = "CANNOT BE READ" if value is None else f"read as {as_read(value)}"
-    if fault := form.fault(entry):
-        report.warnings.append(f'The answer to {part} is "{entry}". {fault}')
+    elif value is None:
+        report.rows[part] = "WAITS FOR A MARKER"
+        said = work.said(part)
+        if said.text():
+            words = f"The answer to {part}, {quoted(said.text())}, {TO_A_MARKER}"
+        else:
+            words = f"The cell of {part} is blank, so a marker will look at {quoted(entry)}."
+        report.warnings.append(f"{words} {advice(said, form)}")
     else:
-        report.readable += 1
-    if others := differing(entries, form):
-        report.warnings.append(
-            f'The answer to {part} that counts is "{entry}", but another cell has "{others[0]}". '
-            "Delete the one that you do not mean."
-        )
+        report.rows[part] = f"read as {as_read(value)}"
+        if warning := form.warning(value):
+            report.warnings.append(f"The answer to {part} is {quoted(entry)}. {warning}")
+        else:
+            report.readable += 1
 
 
 def _label(cell: Any) -> str:
@@ -130,15 +134,12 @@ def _parts(notebook: Any) -> list[str]:
     return sorted(parts, key=lambda part: (len(part), part))
 
 
-def _entries(notebook: Any, part: str) -> Entries:
-    """As in repair, the answer cell is the last attempt above its check."""
-    cells = notebook.cells
-    copies = [at for at, cell in enumerate(cells) if _label(cell) == variable(part)]
-    attempts = [at for at in copies if entry_in_own_cell(cells[at].source, part)]
-    tests = [at for at, cell in enumerate(cells) if _label(cell) == f"test_{part}"]
-    above = [at for at in attempts if tests and at < tests[-1]]
-    own = max(above or attempts, default=None)
-    others = [
-        cell.source for at, cell in enumerate(cells) if cell.cell_type == "code" and at != own
-    ]
-    return find_entries("" if own is None else cells[own].source, others, part)
+def _work(notebook: Any) -> Work:
+    """As in repair, a cell that has lost its metadata is known by its id."""
+    cells = []
+    for cell in notebook.cells:
+        cells.append(new_cell(cell.cell_type, cell.source))
+        if re.match("answer_|written_", _label(cell)):
+            cells[-1].metadata.nbgrader = {"grade_id": _label(cell)}
+    given = [cell for cell in cells if not grade_id(cell) and _GIVEN.match(cell.source)]
+    return Work(cells, given)

@@ -5,22 +5,23 @@ test_site.py also works every chapter's problems, while it has that page open.
 
 import json
 import random
-from dataclasses import asdict
+from string import ascii_uppercase
 
 import nbformat
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from ensemble_lab._entries import grammar
+from ensemble_lab._entries.form import Form
+from ensemble_lab._entries.parsing import value_of
 from ensemble_lab._paths import content_root
-from ensemble_lab._problems import entries, generators
+from ensemble_lab._problems import generators
 from ensemble_lab._problems.instances import IN_THE_BOOK, practice
 from ensemble_lab._sections import CHAPTERS
-from ensemble_lab._site.execution import PACKAGE
 from tests.book.browser import DESKTOP, PHONE, Tab
 from tests.book.problems import DRAWN
-
-CASES = json.loads((PACKAGE / "_problems/entries.json").read_text("utf-8"))
+from tests.sets.samples import ENTRIES
 
 
 def page_of(chapter):
@@ -33,47 +34,38 @@ def first_with(wanted):
     return next((each, part) for each, part in parts if wanted(part))
 
 
-@pytest.fixture(scope="module")
-def script(browser):
-    """A page that has nothing but the reader of entries."""
+def test_the_script_reads_every_entry_as_python_does(browser):
+    outcomes = "right", "wrong", "waits"
+    typed = [entry for part in ENTRIES for outcome in outcomes for entry in part.get(outcome, [])]
+    rng = random.Random(0)
+    symbols = [
+        *"0123456789" * 4,
+        *"..,,// -+*^%=eE()bB·²½'$",
+        "375",
+        "e999",
+        "ln(",
+        "sqrt",
+        " bits",
+    ]
+    symbols += "\t\n\r\x1c\x85\xa0\u2009\u2028\u200b\u3000\ufeff٣😀İΣ"
+    for entry in rng.choices(typed, k=1000):
+        at = rng.randint(0, len(entry))
+        typed.append(entry[:at] + rng.choice(symbols) + entry[at + rng.randint(0, 1) :])
+    typed += ["".join(rng.choices(symbols, k=rng.randint(0, 7))) for _ in range(1000)]
+    forms = Form(0), Form(2), Form(3), Form(letters=ascii_uppercase)
+    cases = [(entry, form.kind, form.rounding) for entry in typed for form in forms]
     page = Tab(browser, DESKTOP).page
     page.add_script_tag(path=content_root() / "book/_static/entries.js")
-    return page
-
-
-def test_the_script_reads_the_shared_cases(script):
-    for entry, value in CASES["numbers"]:
-        assert script.evaluate("(entry) => Entries.readNumber(entry)", entry) == value, entry
-    for entry, letter in CASES["choices"]:
-        read = "([entry, letters]) => Entries.readChoice(entry, letters)"
-        assert script.evaluate(read, [entry, CASES["letters"]]) == letter, entry
-
-
-def test_the_script_marks_any_entry_as_python_does(script):
-    rng = random.Random(0)
-    symbols = [*"0123456789" * 3, *"..,,// -+%eE()bB", "375", "e999", *map(chr, entries._PLAIN)]
-    symbols += "\t\n\x1c\x85\xa0\u2009\u200b\u3000\ufeff٣²😀"
-    typed = ["".join(rng.choices(symbols, k=rng.randint(0, 7))) for _ in range(8000)]
-    read = script.evaluate("(all) => JSON.parse(all).map(Entries.readNumber)", json.dumps(typed))
-    assert read == [entries.read_number(entry) for entry in typed]
-    assert 1000 < read.count(None) < 7000
-
-    cases = []
-    for part in (part for each in generators() for part in practice(each)[0].parts):
-        if part.answer is None:
-            continue
-        values = [part.answer, *(mistake.value for mistake in part.mistakes)]
-        if part.kind != "choice":
-            values = [value + part.tolerance * far for value in values for far in (-1, 0, 1, 1.01)]
-        cases.append((part, [*map(str, values), *rng.sample(typed, 20), "1,250", " "]))
-    data = [(asdict(part) | {"letters": part.letters}, texts) for part, texts in cases]
-    marked = script.evaluate(
-        """(all) => JSON.stringify(JSON.parse(all).map(
-          ([part, texts]) => texts.map((text) => Entries.mark(part, text))))""",
-        json.dumps(data),
-    )
-    for (part, texts), verdicts in zip(cases, json.loads(marked), strict=True):
-        assert verdicts == [entries.mark(part, text)._asdict() for text in texts]
+    script = """(data) => {
+      const [grammar, cases] = JSON.parse(data);
+      return JSON.stringify(cases.map((each) => entryReader(grammar).valueOf(...each)));
+    }"""
+    values = json.loads(page.evaluate(script, json.dumps([grammar.as_json(), cases])))
+    for case, value in zip(cases, values, strict=True):
+        expected = value_of(*case)
+        # The last digit of a logarithm or a power may differ.
+        assert value == (pytest.approx(expected) if type(expected) is float else expected), case
+    assert 0.1 < values.count(None) / len(values) < 0.9
 
 
 def test_a_reader_works_a_problem_by_keyboard(browser, address):
@@ -89,6 +81,7 @@ def test_a_reader_works_a_problem_by_keyboard(browser, address):
         ("123456", "Not quite. Check each step"),
         (f"{part.answer * 100:f}%", "Right."),
         (f"{part.answer * 8:f}/8".replace(".", ","), "Right."),
+        (f"x = 1 + {part.answer:f} - 1", "Right."),
         (part.show(part.mistakes[0].value), part.mistakes[0].explanation.split("$")[0]),
     ]:
         entry.fill(text)

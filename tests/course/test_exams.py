@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from bs4 import BeautifulSoup
 
-from ensemble_lab._problems import generators, mark
+from ensemble_lab._problems import generators
 from ensemble_lab._problems.instances import practice, wording
 from ensemble_lab._sets import SETS
 from ensemble_lab._sets.drawing import draw_problems
@@ -19,6 +19,7 @@ from ensemble_lab.course.exams.choosing import check_length, choose, working_tim
 from ensemble_lab.course.exams.exam import Exam, Version, draw_exam
 from ensemble_lab.course.exams.pages import accepted, render
 from tests.book.browser import CHROMIUM, DESKTOP, Tab, chromium
+from tests.problems.bank.audit import is_right
 
 SEED = "0123456789abcdef0123456789abcdef"
 SHORT = "--chapters", "1-2", "--minutes", "20"
@@ -77,7 +78,7 @@ def test_versions_ask_the_same_questions_and_only_the_key_has_the_answers(exam, 
             steps = solution.select(".steps > li > span")
             assert sum(int(step.text.split()[0]) for step in steps) == part.points
             if part.answer is not None:
-                assert mark(part, solution.b.text.removeprefix("Answer:")).state == "right"
+                assert is_right(part, solution.b.text.removeprefix("Answer:"))
         points = [int(tag.text.split()[0]) for tag in paper.select("h2 .points")]
         assert f"{sum(points)} points" in paper.header.text
 
@@ -236,8 +237,8 @@ def test_the_range_on_a_key_is_what_the_marking_rule_accepts(whole_bank):
         lowest, highest = (float(end) for end in accepted(part).replace("−", "-").split(" to "))
         unit = 10**-part.decimals
         entries = lowest - unit, lowest, highest, highest + unit
-        states = [mark(part, f"{entry:.6f}").state for entry in entries]
-        assert states == ["wrong", "right", "right", "wrong"], part.prompt
+        states = [is_right(part, f"{entry:.6f}") for entry in entries]
+        assert states == [False, True, True, False], part.prompt
 
 
 #: Puts a word at the top and at the bottom of each problem, without moving anything.

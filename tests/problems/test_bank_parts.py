@@ -1,13 +1,11 @@
-"""The pieces that generators are made from, and the marking of a typed answer."""
+"""The pieces that generators are made from."""
 
-import json
 import re
 from pathlib import Path
 
 import pytest
 
-from ensemble_lab import _problems
-from ensemble_lab._problems import generators, mark, read_choice, read_number
+from ensemble_lab._problems import generators
 from ensemble_lab._problems.generator import (
     Draft,
     Unsuitable,
@@ -16,45 +14,13 @@ from ensemble_lab._problems.generator import (
     integer,
     number,
     require,
-    written,
 )
 from ensemble_lab._problems.writing import between, clear_best, equals, num
 from tests.problems.bank.audit import audit
 from tests.problems.bank.tools import ROUTES
 
 PAGE = Path(__file__).parents[2] / "docs/problems.md"
-EXAMPLES = json.loads(Path(_problems.__file__).with_name("entries.json").read_bytes())
 PART = number("How much?", 0.375, ["Divide."], [(0.625, "This is the rest.")])
-
-
-def test_entries_are_read_as_the_examples_say():
-    for entry, expected in EXAMPLES["numbers"]:
-        assert read_number(entry) == expected, entry
-    for entry, expected in EXAMPLES["choices"]:
-        assert read_choice(entry, EXAMPLES["letters"]) == expected, entry
-
-
-@pytest.mark.parametrize(
-    ("entries", "state", "message"),
-    [
-        (["3/8", "0,375", "37.5%", "0.373", "0.377"], "right", ""),
-        (["0.3729", "0.3771", "-0.375"], "wrong", ""),
-        (["5/8", "0.623"], "wrong", "This is the rest."),
-        (["", " \n"], "blank", ""),
-        (["three eighths"], "unreadable", "Write one number"),
-        (["1,375"], "unreadable", "This comma can be read in two ways"),
-    ],
-)
-def test_marking(entries, state, message):
-    for entry in entries:
-        marked = mark(PART, entry)
-        assert marked.state == state and marked.message.startswith(message)
-        assert bool(marked.message) == bool(message)
-
-
-def test_a_written_part_is_not_marked_automatically():
-    with pytest.raises(ValueError, match="by hand"):
-        mark(written("Prove it.", (1, "So.")), "1")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """A set with fixed problems, so that these tests do not depend on the bank's wording."""
 
 import json
+import tomllib
+from pathlib import Path
 
 from ensemble_lab._problems import Figure, Problem
 from ensemble_lab._problems.generator import choice, integer, number, written
@@ -12,6 +14,7 @@ SWAPPED = "This is the share of the votes against, $1 - p$."
 WORKING = "Three of the eight vote for it"
 RIGHT = {"1a": '"0.375"', "1b": '"1250"', "2a": '"B"'}
 POINTS = {"test_1a": 2, "test_1b": 1, "test_2a": 1}
+ENTRIES = tomllib.loads(Path(__file__).with_name("entries.toml").read_text("utf-8"))["part"]
 
 
 def problems(votes=3):

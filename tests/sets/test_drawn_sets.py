@@ -10,7 +10,8 @@ from ensemble_lab._problems import generators
 from ensemble_lab._problems.instances import practice, wording
 from ensemble_lab._sets import SETS
 from ensemble_lab._sets.drawing import draw_problems
-from ensemble_lab._sets.entries import entry_in
+from ensemble_lab._sets.entries import said_in
+from ensemble_lab._sets.finding import Answer
 from ensemble_lab._sets.key import calls_check_answer, read_check
 from ensemble_lab._sets.marking import verdict_on
 from ensemble_lab._sets.notebook import set_notebook
@@ -33,6 +34,10 @@ def test_the_seed_decides_the_numbers():
     assert draw_problems("problems-1", "another") != drawn("problems-1", SEED)
 
 
+def verdict(entry, check):
+    return verdict_on(Answer(entry, check.form.read(entry)), check)
+
+
 @pytest.mark.parametrize("name", SETS)
 def test_the_stored_key_accepts_the_answer_and_names_each_mistake(name):
     notebook = set_notebook(name, drawn(name, SEED))
@@ -43,12 +48,11 @@ def test_the_stored_key_accepts_the_answer_and_names_each_mistake(name):
     parts = [part for problem in drawn(name, SEED) for part in problem.parts if part.answer_text]
     assert parts
     for check, part in zip(checks, parts, strict=True):
-        model = entry_in(sources[f"answer_{check.part}"], check.part)
+        model = said_in([sources[f"answer_{check.part}"]], check.part).text()
         for entry in model, model.replace(".", ","), str(part.answer):
-            assert verdict_on(entry, check).fraction == 1, (check.part, entry)
-            assert not check.form.fault(entry)
+            assert verdict(entry, check).fraction == 1, (check.part, entry)
         for mistake in part.mistakes:
-            [diagnosis] = verdict_on(str(mistake.value), check).diagnoses
+            [diagnosis] = verdict(str(mistake.value), check).diagnoses
             assert diagnosis.words == mistake.explanation
 
 

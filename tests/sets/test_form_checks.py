@@ -8,10 +8,10 @@ from copy import deepcopy
 
 import pytest
 
+from ensemble_lab._entries.form import as_read
 from ensemble_lab._runner.reading import read_notebook
 from ensemble_lab._runner.repair import repair_notebook
-from ensemble_lab._sets.form import as_read
-from ensemble_lab._sets.marking import entries_of
+from ensemble_lab._sets.finding import Work
 from ensemble_lab.checks import _last_cell, _typed_answer, check_answer, check_notebook
 from ensemble_lab.checks.hand_in import dry_run
 from ensemble_lab.cli import main
@@ -24,13 +24,13 @@ from tests.sets.samples import NAME, answered, hand_in
 IN_IPYTHON = """
 import json, sys
 sys.modules.update(dict.fromkeys(["psutil", "nbgrader", "markdown_it", "latex2mathml"]))
+sys.modules["ensemble_lab._problems"] = None
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
 for cell in json.load(open("problems-1.ipynb"))["cells"]:
     if cell["cell_type"] == "code":
         shell.run_cell("".join(cell["source"]), store_history=True)
-assert not [name for name in sys.modules if name.startswith("ensemble_lab._problems.chapters.")]
 """
 
 
@@ -64,10 +64,12 @@ def test_blank_unreadable_and_doubled_answers_are_named(course, said_by_check):
     cell(notebook, "written_3")["source"] = "**(3a)** Expand it."
     said = said_by_check(notebook, 1)
     assert "1a not answered yet" in said and "asks for a whole number" in said
-    assert "2a CANNOT BE READ" in said and "from A to C" in said
+    assert "2a WAITS FOR A MARKER" in said and "from A to C" in said
     assert "written_3 answered" in said and "0 of 3" in said
     doubled = insert_after(answered(course), "test_1a", code("answer_1a = 0.5"))
-    assert 'counts is "0.375", but another cell has "0.5"' in said_by_check(doubled, 0)
+    assert '"0.375 | 0.5", is not certain, so it will wait' in said_by_check(doubled, 1)
+    beside = insert_after(answered(course, a1='""'), "test_1a", code("3 / 8"))
+    assert 'is blank, so a marker will look at "3 / 8"' in said_by_check(beside, 1)
 
 
 def test_a_notebook_that_has_lost_cells_or_metadata(course, said_by_check):
@@ -92,7 +94,7 @@ def test_a_variable_is_answered_with_its_value(monkeypatch, capsys):
     names = {"answer_1a": 0.375, "check_answer": check_answer}
     exec('check_answer("problems-1", "1a", decimals=3)', names)
     said = " ".join(capsys.readouterr().out.split())
-    assert "cannot read a variable" in said and "now holds 0.375" in said
+    assert "wait for a marker" in said and "now holds 0.375" in said
 
 
 def test_under_stock_nbgrader_the_hidden_test_raises_unless_the_answer_is_right(monkeypatch):
@@ -100,8 +102,8 @@ def test_under_stock_nbgrader_the_hidden_test_raises_unless_the_answer_is_right(
     history = ["answer_1a = 0,375"]
     monkeypatch.setattr(_typed_answer, "history", lambda: history)
     exec(test, {})
-    for entry, words in ("5/8", "votes against"), ('""', "not answered"):
-        history.append(f"answer_1a = {entry}")
+    for entry, words in ("5/8", "votes against"), ('""', "not answered"), ("p", "NOT MARKED"):
+        history[:] = [f"answer_1a = {entry}"]
         with pytest.raises(AssertionError, match=words):
             exec(test, {})
 
@@ -148,7 +150,9 @@ def test_what_the_hand_in_check_reads_without_a_warning_is_what_grading_reads(co
         for check in master.typed.values():
             state = report.rows.get(check.part, "")
             if state.startswith("read as") and f"to {check.part} " not in " ".join(report.warnings):
-                value = check.form.read(entries_of(repaired.cells, check.part).chosen)
+                _, value = Work(repaired.cells, master.released.cells).answer(
+                    check.part, check.form
+                )
                 assert value is not None and state == f"read as {as_read(value)}", seed
                 compared += 1
-    assert compared > 500
+    assert compared > 400

@@ -100,7 +100,7 @@ def test_a_class_is_marked_from_the_text_and_none_of_its_code_runs(course, lab, 
         "in-a-copy-of-the-check": (insert_after(in_a_copy, "answer_1a", copy), 4),
         "right": (answered(course), 4),
         "habits": (answered(course, a1="0,375", b1="1,250", a2="b"), 4),
-        "broken": (answered(course, a1="(((", b1="1250\n  if:"), 2),
+        "broken": (answered(course, a1="(((", b1="1250\n  x = if"), 2),
         "busy": (insert_after(answered(course), "text-1", busy), 4),
         "mistaken": (answered(course, a1="5/8", a2="A"), 1),
         "blank": (json.loads(course.release(NAME).read_bytes()), 0),
@@ -114,12 +114,9 @@ def test_a_class_is_marked_from_the_text_and_none_of_its_code_runs(course, lab, 
     said = lab("grade")
     assert scores(course) == {student: score for student, (_, score) in work.items()}
     assert not trace.exists() and "No student code is run" in said and "WARNING" not in said
-    flagged = {student: flags(course, student) for student in work if flags(course, student)}
-    assert flagged == {
-        "broken": [("unreadable-answer", "test_1a")],
-        "twice": [("several-answers", "test_1a")],
-    }
-    assert "`(((` could not be read" in said and "The right answer is 0.375" in said
+    waiting = {student: read_record(course, NAME, student).waiting for student in work}
+    assert {student for student in work if waiting[student]} == {"broken", "twice"}
+    assert "Typed answers that wait for a marker: 2" in said
     assert "0 new or changed" in lab("grade")
 
 
@@ -134,7 +131,7 @@ def test_answers_to_other_problems_are_not_marked_wrong(course, lab):
 def test_feedback_names_the_mistake_and_the_report_accuses_nobody(course, lab):
     shared = code(digests.PACKAGE.joinpath("trees", "growing.py").read_text("utf-8"))
     for student in "s1", "s2":
-        notebook = answered(course, a1="5/8", b1='"<script>x</script>"', a2='""')
+        notebook = answered(course, a1="5/8", b1='"<script>x</script>"', a2="A")
         hand_in(course, student, insert_after(notebook, "text-1", shared))
     hand_in(course, "s3", answered(course, a1="0.38"))
     hand_in(course, "s4", answered(course, a1="37.5"))
@@ -143,7 +140,7 @@ def test_feedback_names_the_mistake_and_the_report_accuses_nobody(course, lab):
     for words in "3 of 8 vote", "share of the votes against", samples.WORKING, "y has most":
         assert words in first
     assert "<mfrac>" in first and "Weighted voting" in first and "data:image/svg+xml" in first
-    assert "<script" not in first and "&lt;script&gt;" in first and "$" not in first
+    assert "<script" not in first and "$" not in first
     assert "fewer decimal places" in page(course, "s3") and "% sign" in page(course, "s4")
     lab("report")
     report = (course.root / "reports" / f"{NAME}.html").read_text("utf-8")
@@ -251,7 +248,7 @@ def test_gradescope_gives_the_same_marks_and_holds_the_key_back(course, lab, tmp
         own = [name for name in archive.namelist() if not name.startswith("lib/")]
         archive.extractall(tmp_path / "source", own)
     (tmp_path / "submission").mkdir()
-    (tmp_path / "submission/mine.ipynb").write_text(json.dumps(answered(course, a1="p")), "utf-8")
+    (tmp_path / "submission/mine.ipynb").write_text(json.dumps(answered(course, a1="1")), "utf-8")
     results = grade_upload(tmp_path, NAME, "no-such-account")
     assert {f"test_{t['name']}": t["score"] for t in results["tests"]} == POINTS | {"test_1a": 0}
     assert {test["visibility"] for test in results["tests"]} == {"after_published"}
@@ -261,7 +258,7 @@ def test_gradescope_gives_the_same_marks_and_holds_the_key_back(course, lab, tmp
 def test_a_change_to_the_reader_regrades_a_set_and_a_change_to_the_bank_does_not():
     files = {path.relative_to(digests.PACKAGE) for path in digests.marking_files([digests.TYPED])}
     names = {path.as_posix() for path in files}
-    assert {"_sets/form.py", "_sets/entries.py", "_problems/entries.py"} <= names
+    assert {"_sets/finding.py", "_entries/grammar.py", "_entries/parsing.py"} <= names
     assert not any("chapters" in name for name in names)
 
 

@@ -1,89 +1,163 @@
-"""What students type into an answer cell, and the value that it is given."""
+"""What students type for a part, and whether it earns the points, earns none, or waits."""
 
 import json
 import random
-from pathlib import Path
+import re
 
 import pytest
 
-from ensemble_lab import _problems
-from ensemble_lab._sets.entries import entry_in_own_cell, find_entries
-from ensemble_lab._sets.form import Form
+from ensemble_lab._entries.form import Form
+from ensemble_lab._entries.parsing import agree
+from ensemble_lab._runner.reading import read_notebook
+from ensemble_lab._runner.repair import repair_notebook
+from ensemble_lab._sets.entries import said_in
+from ensemble_lab._sets.marking import decided, mark_parts
+from ensemble_lab.course.folder import Course
+from ensemble_lab.course.master import load_master
+from tests.course.grading.samples import cell, code, insert_after
+from tests.sets.samples import ENTRIES, NAME, answered
 
 
-def read(cell, form=Form(3)):  # noqa: B008
-    return form.read(entry_in_own_cell(cell, "1a"))
+def outcome(typed, part):
+    source = re.sub(r"\bX\b", "answer_1a", typed) if "X" in typed else f'answer_1a = "{typed}"'
+    form = Form(part.get("decimals", 0), part.get("letters", ""))
+    said = said_in([source], "1a")
+    value = said.value(form)
+    if value is None:
+        return "waits" if said.text() else "blank"
+    return "right" if agree(value, part["answer"], 4 * form.rounding * bool(form[0])) else "wrong"
 
 
-@pytest.mark.parametrize(
-    "typed",
-    [
-        *("3/8", "0.375", '"0,375"', '"37.5%"', "0,375", "37.5%", "37,5 %", "'3/8'", "“0.375”"),
-        *('""0.375', '"" 0.375', '"0.375', '""""0.375"""', '"0.375"  # 3 of 8', "0.375;"),
-        *('"≈ 0.375"', '"3/8 = 0.375"', '"$3/8$"', r'"\frac{3}{8}"', "0.375\u200b", "0, 375"),
-        *("1 - 5/8", "3 / 2**3", '"3 / 2^3"', '"3 × 0.125"', "round(0.37504, 3)", "(3/8)"),
-        *("np.sqrt(9)/8", "3 / math.log2(256)", '"0.375"; print(answer_1a)', '""\n0.375'),
-        *("\n0.375", '"0.5"\nanswer_1a = "0.375"', '"0.375"\nanswer_1a = ""', '"0.375."'),
-        *('"0.375..."', '"0.375…"'),
-        *("0.375\nprint(answer_1a)", "0.375\nraise NotImplementedError()", "(\n    3 / 8\n)"),
-    ],
-)
-def test_three_eighths(typed):
-    assert read(f"answer_1a = {typed}") == pytest.approx(0.375)
-
-
-@pytest.mark.parametrize("cell", ["0.375", "  Answer_1A=0.375", "# mine\n3/8", "answer_1a: 0.375"])
-def test_the_variable_may_be_gone_or_misspelt(cell):
-    assert read(cell) == 0.375
+@pytest.mark.parametrize("expected", ["right", "wrong", "waits"])
+def test_each_entry_ends_as_it_should(expected):
+    found = {typed: outcome(typed, part) for part in ENTRIES for typed in part.get(expected, [])}
+    assert found and found == dict.fromkeys(found, expected)
 
 
 @pytest.mark.parametrize(
     "typed",
     [
-        *("p", "True", "None", '"0.3 or 0.4"', "[0.3, 0.4]", "0.3, 0.4", '"0.3; 0.4"', '"1 1/2"'),
-        *('"0.5 = 0.375"', "1/0", "9**9**9**9", "(-1)**0.5", "log(0)", "1e999", "sqrt(1, 2)", "2j"),
-        *("0.75\nanswer_1a /= 2", '""\n0.3\n0.4', '""\n3\n8', "open(1)", "-" * 190 + "x"),
-        *("(" * 5000, "0.375" + "+0" * 200 + "+1", "1" * 100_000, "\0", "round(1, 1e308 * 10)"),
+        "(" * 5000,
+        "(" * 199,
+        "2^" * 99,
+        "a=" * 99,
+        "0.3" + "+0" * 200,
+        "1" * 100_000,
+        "\0",
+        "x" * 199,
     ],
-    ids=lambda typed: repr(typed[:20]),
+    ids=lambda typed: repr(typed[:6]),
 )
-def test_what_has_no_one_reading_is_neither_blank_nor_a_number(typed):
-    entry = entry_in_own_cell(f"answer_1a = {typed}", "1a")
-    assert entry and Form(3).read(entry) is None and Form(3).fault(entry)
+def test_a_long_or_deep_entry_waits(typed):
+    assert outcome(typed, {"decimals": 3}) == "waits"
 
 
-@pytest.mark.parametrize(
-    "cell", ['answer_1a = ""', "", "answer_1a = ' '  # 0.3", 'answer_1a = ""\nanswer_1a']
-)
-def test_blank(cell):
-    assert entry_in_own_cell(cell, "1a") == ""
+@pytest.mark.parametrize("typed", ["", "X = ' '", 'X = ""\nX', "import math\nX =\nprint(X)"])
+def test_blank(typed):
+    assert outcome(typed, {"decimals": 3}) == "blank"
 
 
 def test_the_form_that_was_asked_for_settles_a_comma_before_three_digits():
-    assert [read("answer_1a = 1,250", Form(places)) for places in (0, 2, 3)] == [1250, None, 1.25]
-
-
-@pytest.mark.parametrize("typed", ["B", '"b"', '"(B)"', "'b.'", '"**B.**"'])
-def test_a_letter(typed):
-    assert read(f"answer_1a = {typed}", Form(letters="ABC")) == "B"
-
-
-def test_every_number_that_the_book_reads_is_read_alike():
-    examples = json.loads(Path(_problems.__file__).with_name("entries.json").read_bytes())
-    for entry, value in examples["numbers"]:
-        if value is not None:
-            assert read(f'answer_1a = "{entry.strip()}"') == pytest.approx(value), entry
-
-
-def test_another_cell_counts_only_if_the_own_is_blank():
-    others = ["answer_1a = 1", "x = 2\nanswer_11a = 3", "answer_1a == 4"]
-    assert find_entries("answer_1a = 5", others, "1a") == ("5", ["1"])
-    assert find_entries('answer_1a = ""', others, "1a") == ("1", [])
+    assert [Form(places).read("1,250") for places in (0, 2, 3)] == [1250, None, 1.25]
 
 
 def test_no_text_raises():
     rng = random.Random(0)
-    pieces = [*"0123456789.,/%-+*^()=\"' #;\\\n²٣e{}$", "log(", "round(", r"\frac", "answer_1a ="]
+    pieces = [*"0123456789.,/%-+*^()=\"' #;\\\n²٣e{}$", "ln(", "round(", r"\frac", "answer_1a ="]
     for _ in range(3000):
-        cell = "answer_1a = " + "".join(rng.choices(pieces, k=rng.randint(1, 9)))
-        assert isinstance(read(cell), float | None), cell
+        source = "answer_1a = " + "".join(rng.choices(pieces, k=rng.randint(1, 9)))
+        assert isinstance(said_in([source], "1a").value(Form(3)), float | None), source
+
+
+@pytest.fixture(scope="module")
+def master(with_a_set):
+    return load_master(Course.open(with_a_set), NAME)
+
+
+@pytest.fixture
+def part_1a(with_a_set, master, tmp_path):
+    """Mark a notebook with these cells after the cell `after`: 1a's share, "blank" or its entry."""
+
+    def mark(typed, *added, after="test_1a", change=lambda notebook: None):
+        notebook = answered(Course.open(with_a_set), a1=typed)
+        insert_after(notebook, after, *added)
+        change(notebook)
+        (tmp_path / "mine.ipynb").write_text(json.dumps(notebook), "utf-8")
+        repaired, _ = repair_notebook(read_notebook(tmp_path / "mine.ipynb"), master.released)
+        verdicts, waiting = mark_parts(repaired.cells, master.typed, master.released.cells)
+        assert verdicts.keys() ^ waiting.keys() == master.typed.keys()
+        if "test_1a" in waiting:
+            return waiting["test_1a"]
+        return verdicts["test_1a"].fraction if verdicts["test_1a"].answered else "blank"
+
+    return mark
+
+
+def text(source, kind="markdown", **more):
+    return {"cell_type": kind, "source": source, **more}
+
+
+@pytest.mark.parametrize(
+    ("added", "after"),
+    [
+        (text("It is three eighths."), "test_1a"),
+        (text("0.375", "raw"), "answer_1a"),
+        (text("The first is 0.375"), "hand-in"),
+        (text("0.375"), "text-0"),
+        (text("![](photo.jpg)"), "test_2a"),
+        (code("3 / 8"), "answer_1a"),
+        (code("3 / 8"), "test_1b"),
+        (code("# 1(a): 0.375"), "test_2a"),
+        (code("ans1a = 0.375"), "test_2a"),
+        (text("And 1a is 0.375"), "written_3"),
+    ],
+)
+def test_a_blank_part_waits_if_another_cell_could_hold_its_answer(part_1a, added, after):
+    assert "".join(added["source"]) in part_1a('""', added, after=after)
+
+
+@pytest.mark.parametrize("name", ["part-1a", "answer_1b"])
+def test_so_it_does_if_the_answer_was_added_to_a_given_cell(part_1a, name):
+    def change(notebook):
+        cell(notebook, name)["source"] = "".join(cell(notebook, name)["source"]) + "\n# 0.375"
+
+    assert "0.375" in part_1a('""', change=change)
+
+
+def test_what_cannot_be_its_answer_leaves_a_part_blank(part_1a):
+    assert part_1a('""') == "blank"
+    top = text("Student number 20270113"), code("import numpy as np"), code("")
+    assert part_1a('""', *top, after="text-0") == "blank"
+    assert part_1a('""', code("5 * 7"), after="test_2a") == "blank"
+    assert part_1a('""', text("Expand $x^2 + 1$."), after="written_3") == "blank"
+
+
+def test_answers_in_several_cells_count_only_if_they_agree(part_1a):
+    assert part_1a('""', code("answer_1a = 3/8")) == 1
+    assert part_1a('""', text("Here:\n`answer_1a = 3/8`")) == 1
+    assert part_1a("0.375", code("answer_1a = 3/8\nanswer_11a = 3"), code("answer_1a == 4")) == 1
+    assert part_1a("0.375", code("answer_1a = 0.5")) == "0.375\n0.5"
+    assert part_1a("0.75", code("answer_1a /= 2")) == "0.75\nanswer_1a /= 2"
+    assert part_1a("0.5", text("My working: 3 / 8")) == 0
+
+
+def test_entries_are_equal_only_if_a_marker_would_see_the_same(part_1a):
+    assert part_1a('"3  eighths"') == part_1a("'3 eighths';") == "3 eighths"
+    by_name = {
+        part_1a("p", code(f"k = {k}"), code("p = k / 8"), after="test_2a") for k in ("3", "5")
+    }
+    assert by_name == {"p\n\nk = 3\n\np = k / 8", "p\n\nk = 5\n\np = k / 8"}
+    pictures = [
+        text("![](attachment:a.png)", attachments={"a.png": {"image/png": data}})
+        for data in ("AAAA", "BBBB")
+    ]
+    assert part_1a('"see below"', pictures[0]) != part_1a('"see below"', pictures[1])
+    assert part_1a("x" * 5000 + "1") != part_1a("x" * 5000 + "2")
+
+
+def test_a_markers_decision_and_the_key_beside_it(master):
+    check = master.typed["test_1a"]
+    assert decided("3 eighths", check, True).fraction == 1
+    assert "A marker read this answer" in decided("5 eighths", check, False).text()
+    keys = [each.key_text() for each in master.typed.values()]
+    assert keys == ["0.375 (from 0.373 to 0.377)", "1250", "B"]

@@ -17,8 +17,6 @@ BUNDLED = "comm", "fastjsonschema", "ipywidgets", "nbformat"
 _LEFT_OUT = {"__main__.py", "_commands", "_content", "_problems", "_site", "cli.py", "course"}
 #: These leave out each `corpus.txt`, which has right answers, and any stray file.
 _SHIPPED = "**/*.py", "datasets/tables/*"
-#: What a problem set's checks import of `_problems`. It has no generator, and so no answer.
-_FOR_SETS = "__init__", "bank", "chapters/__init__", "entries", "generator", "problem"
 _WHEEL = "Wheel-Version: 1.0\nGenerator: ensemble-lab\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 Files = Iterator[tuple[str, bytes]]
@@ -30,9 +28,6 @@ def _own_files(version: str) -> Files:
             name = path.relative_to(_PACKAGE)
             if name.parts[0] not in _LEFT_OUT:
                 yield f"ensemble_lab/{name.as_posix()}", path.read_bytes()
-    for module in _FOR_SETS:
-        name = Path("_problems", f"{module}.py")
-        yield f"ensemble_lab/{name.as_posix()}", (_PACKAGE / name).read_bytes()
     for assignment in assignments():
         yield f"ensemble_lab/_content/exercises/{assignment}.md", public_source(assignment).encode()
     about = f"Metadata-Version: 2.1\nName: ensemble-lab\nVersion: {version}\n"

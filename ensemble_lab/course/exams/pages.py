@@ -4,8 +4,8 @@ import math
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ensemble_lab._entries.grammar import SLACK
 from ensemble_lab._problems import Part, Problem
-from ensemble_lab._problems.entries import SLACK
 from ensemble_lab._problems.markup import MATHS_CSS, inline_html, to_html
 from ensemble_lab.course.exams.chapters import in_words
 from ensemble_lab.course.exams.exam import Exam, Version

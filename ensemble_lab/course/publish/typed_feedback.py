@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 from nbformat import from_dict
 
+from ensemble_lab._sets.finding import entry_of
 from ensemble_lab._sets.key import Check
-from ensemble_lab._sets.marking import entries_of
 from ensemble_lab._sets.notebook import PICTURE
 from ensemble_lab.course.master import Master
 from ensemble_lab.course.publish.rich_text import rich_text
@@ -32,7 +32,7 @@ class TypedQuestion(NamedTuple):
 
     def entry(self, cells: list[dict[str, Any]]) -> str:
         """What was marked, from the cells of a student's notebook in `autograded/`."""
-        return entries_of(from_dict(cells), self.part).chosen
+        return entry_of(from_dict(cells), self.part)
 
     def question_html(self, mathml: bool) -> Markup:
         return _html(self.text, mathml)

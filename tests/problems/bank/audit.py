@@ -6,7 +6,8 @@ import re
 from itertools import combinations
 from xml.etree.ElementTree import fromstring
 
-from ensemble_lab._problems import Problem, mark
+from ensemble_lab._entries.parsing import agree
+from ensemble_lab._problems import Problem
 from tests.problems.bank import averaging, boosting, dropout, evaluation  # noqa: F401  Fill ROUTES.
 from tests.problems.bank.reading import NUMBER, Reading, numbers, value
 from tests.problems.bank.tools import ROUTES
@@ -54,15 +55,25 @@ def check_answers(problem):
             assert abs(part.answer - answer) < 1e-6, f"{part.answer} should be {float(answer)}"
 
 
+def is_right(part, entry):
+    value = part.reader.read(entry)
+    return value is not None and agree(value, part.answer, part.tolerance)
+
+
 def check_marking(part):
     """The printed answer is right, each mistake gets its own message, and none is near another."""
-    assert mark(part, part.answer_text).state == "right"
+    assert is_right(part, part.answer_text)
     for mistake in part.mistakes:
-        assert mark(part, part.show(mistake.value)) == ("wrong", mistake.explanation)
-    if part.kind != "choice":
+        value = part.reader.read(part.show(mistake.value))
+        shown = [other for other in part.mistakes if agree(value, other.value, part.tolerance)]
+        assert shown == [mistake] and not agree(value, part.answer, part.tolerance)
+    if part.kind == "choice":
+        for letter, option in zip(part.letters, part.choices, strict=True):
+            assert part.reader.read(option) in (None, letter), "typing an option names another"
+    else:
         values = [part.answer, *(mistake.value for mistake in part.mistakes)]
         assert all(abs(a - b) > 2 * part.tolerance for a, b in combinations(values, 2))
-        assert part.answer == 0 or mark(part, "0").state == "wrong", "0 passes for the answer"
+        assert part.answer == 0 or not is_right(part, "0"), "0 passes for the answer"
 
 
 def check_working(part):
