@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ensemble_lab.course.deadlines import Deadlines, Lateness, Policy
-from ensemble_lab.course.lms.roster import Directory, Person
+from ensemble_lab.course.lms.people import Directory, Person
 from ensemble_lab.course.receipts import Receipt
 
 DRAFT = 'Moodle shows it as "Draft (not submitted)"'

@@ -1,29 +1,38 @@
 """What `collect` learnt about each student's upload, kept as `collected/NAME/receipts.json`."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from nbgrader.api import Gradebook
 
 from ensemble_lab._errors import UserError
 from ensemble_lab.course.folder import Course, require_format
-from ensemble_lab.course.lms.roster import Person
-from ensemble_lab.course.writing import write_atomically
+from ensemble_lab.course.lms.people import Person
 
-FORMAT = 1
+FORMAT = 2
+#: Folders in `collected/NAME/` that exist while `collect` or `collect --undo` is unfinished.
+COLLECTING, UNDOING = "collecting", "undoing"
+#: In such a folder, the list of changes. It is written before the first of them is made.
+JOURNAL = "changes.json"
 
 
 @dataclass
 class Receipt:
     """One student's uploads for one assignment."""
 
+    #: "canvas", "moodle", "blackboard" or "brightspace", if the upload came from one of them.
+    lms: str = ""
+    #: The ids by which an LMS or a roster knows the student, and the gradebook does not.
     moodle_id: str = ""
+    brightspace_id: str = ""
+    username: str = ""
+    other_ids: list[str] = field(default_factory=list)
     #: The id as a file or folder spelt it, where no roster was given.
     label: str = ""
     #: What the LMS put before the file's name. Feedback that starts the same way finds its student.
     prefix: str = ""
-    #: Canvas's number for the latest upload.
+    #: The LMS's number for the latest upload. A later upload has a higher one.
     serial: int = 0
     #: Of each version collected, oldest first.
     digests: list[str] = field(default_factory=list)
@@ -34,7 +43,7 @@ class Receipt:
     extended: bool = False
     #: Moodle shows the work as a draft.
     draft: bool = False
-    #: The present version's hand-in time, as the roster spelt it.
+    #: The present version's hand-in time, as the roster or the LMS spelt it.
     time_text: str = ""
     #: Why the present version has no time, where one was given or an earlier version had one.
     time_doubt: str = ""
@@ -44,17 +53,34 @@ class Receipt:
     problem: str = ""
 
 
-def _path(course: Course, name: str) -> Path:
-    return course.root / "collected" / name / "receipts.json"
+def collected(course: Course, name: str) -> Path:
+    """The folder of all that `collect` keeps beside the work to grade."""
+    return course.root / "collected" / name
+
+
+def receipts_path(course: Course, name: str) -> Path:
+    return collected(course, name) / "receipts.json"
 
 
 def store(course: Course, name: str, kind: str, student: str) -> Path:
     """The folder of a student's `earlier` versions, or of their `other` files."""
-    return course.root / "collected" / name / kind / student
+    return course.root.joinpath("collected", name, kind, student)
+
+
+def require_finished(course: Course, name: str) -> None:
+    """Refuse a course that holds one part of a collection. No mark may be based on that."""
+    for folder, command in (COLLECTING, f"collect {name}"), (UNDOING, f"collect {name} --undo"):
+        if (collected(course, name) / folder / JOURNAL).exists():
+            raise UserError(
+                f"`ensemble-lab {command}` was cut short, or is still at work. "
+                "Run it again as you did before. Nothing has been lost."
+            )
 
 
 def read_receipts(course: Course, name: str) -> dict[str, Receipt]:
-    path = _path(course, name)
+    """The receipts by student id. Whatever gives a mark reads them, through the due dates."""
+    require_finished(course, name)
+    path = receipts_path(course, name)
     if not path.exists():
         return {}
     try:
@@ -62,13 +88,17 @@ def read_receipts(course: Course, name: str) -> dict[str, Receipt]:
     except ValueError as error:
         raise UserError(f"{path} is damaged ({error}). Move it away and collect again.") from None
     require_format(path, stored["format"], FORMAT)
-    return {student: Receipt(**receipt) for student, receipt in stored["students"].items()}
+    receipts = {student: Receipt(**receipt) for student, receipt in stored["students"].items()}
+    if stored["format"] == 1:  # It knew two systems, and only Moodle's prefix is a folder.
+        for receipt in receipts.values():
+            if receipt.prefix:
+                receipt.lms = "moodle" if receipt.prefix.endswith("/") else "canvas"
+    return receipts
 
 
-def write_receipts(course: Course, name: str, receipts: dict[str, Receipt]) -> None:
-    students = {student: asdict(receipt) for student, receipt in sorted(receipts.items())}
-    text = json.dumps({"format": FORMAT, "students": students}, indent=1)
-    write_atomically(_path(course, name), text.encode("ascii"))
+def receipts_text(receipts: dict[str, Receipt]) -> str:
+    students = {student: vars(receipts[student]) for student in sorted(receipts)}
+    return json.dumps({"format": FORMAT, "students": students}, indent=1)
 
 
 def known_people(
@@ -76,9 +106,17 @@ def known_people(
 ) -> list[Person]:
     """Everyone in the gradebook, or with a submission for this assignment, in order of id."""
     people = {student: Person(student) for student in course.students(name)}
-    for s in gradebook.students:
-        moodle_id = receipts.get(s.id, Receipt()).moodle_id
-        details = (s.first_name, s.last_name, s.email, s.lms_user_id)
-        first, last, email, canvas_id = (text or "" for text in details)
-        people[s.id] = Person(s.id, first, last, email, canvas_id, moodle_id)
+    for student in gradebook.students:
+        receipt = receipts.get(student.id, Receipt())
+        people[student.id] = Person(
+            student.id,
+            student.first_name or "",
+            student.last_name or "",
+            student.email or "",
+            canvas_id=student.lms_user_id or "",
+            moodle_id=receipt.moodle_id,
+            brightspace_id=receipt.brightspace_id,
+            username=receipt.username,
+            other_ids=tuple(receipt.other_ids),
+        )
     return [people[student] for student in sorted(people)]

@@ -76,7 +76,7 @@ def _stated_zone(text: str) -> tzinfo | None:
 
 def _readings(text: str, zone: tzinfo | None) -> set[datetime]:
     """The moments in UTC that the text can mean: two in the hour in which the clocks change."""
-    found = _DATE_AND_CLOCK.fullmatch(" ".join(text.casefold().split()))
+    found = _DATE_AND_CLOCK.fullmatch(" ".join(text.casefold().replace("o'clock", "").split()))
     if not found:
         raise ValueError(_UNKNOWN_FORM)
     local = datetime.combine(_date(found["date"]), _clock(found))
@@ -88,7 +88,10 @@ def _readings(text: str, zone: tzinfo | None) -> set[datetime]:
     if name := found["zone"].upper():
         moments = [moment for moment in moments if moment.tzname() == name]
         if not moments:
-            raise ValueError(f"{name} does not name one time zone; write an offset like +01:00")
+            raise ValueError(
+                f"{name} does not name one time zone, and is not the time_zone of deadlines.toml; "
+                "set that, or write an offset like +01:00"
+            )
     if not moments:
         raise ValueError(
             'it has no time zone; set yours, like time_zone = "Europe/London" in deadlines.toml'

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import count
 
 from ensemble_lab._errors import UserError
-from ensemble_lab.course.lms.roster import Directory, Person, name_key, name_words
+from ensemble_lab.course.lms.people import Directory, Person, name_key, name_words
 from ensemble_lab.course.lms.sheets import id_key
 
 
@@ -16,15 +16,14 @@ def _differ(one: str, other: str) -> bool:
 
 
 def _lms_tells_apart(one: Person, other: Person) -> bool:
-    return _differ(one.canvas_id, other.canvas_id) or _differ(one.moodle_id, other.moodle_id)
+    columns = ("canvas_id", "moodle_id", "brightspace_id", "username")
+    return any(_differ(getattr(one, column), getattr(other, column)) for column in columns)
 
 
-def _names_disagree(one: Person, other: Person) -> bool:
-    """Whether both have a name, and no word of either is in the other."""
-    if not (one.name and other.name):
-        return False
+def _names_agree(one: Person, other: Person) -> bool:
+    """Whether every word of one name is in the other, which may have a middle name too."""
     pairs = ((one.name, other.name), (other.name, one.name))
-    return not any(word in name_key(whole) for name, whole in pairs for word in name_words(name))
+    return any(all(word in name_key(whole) for word in name_words(name)) for name, whole in pairs)
 
 
 def match(people: list[Person], directory: Directory, by_name: bool) -> list[Person | None]:
@@ -36,9 +35,10 @@ def match(people: list[Person], directory: Directory, by_name: bool) -> list[Per
     def unless_other_email(person: Person, found: Person | None) -> Person | None:
         return None if found and _differ(person.email, found.email) else found
 
-    def by_canvas_id_as_id(person: Person) -> Person | None:
-        found = directory.by_own_id(person.canvas_id)
-        return None if found and _names_disagree(person, found) else found
+    def as_own_id(person: Person, text: str) -> Person | None:
+        """An id of another kind may equal a student's id by chance."""
+        found = unless_other_email(person, directory.by_own_id(text))
+        return found if found and _names_agree(person, found) else None
 
     def by_whole_name(person: Person) -> Person | None:
         found = directory.by_name(person.name)
@@ -49,25 +49,27 @@ def match(people: list[Person], directory: Directory, by_name: bool) -> list[Per
     searches: list[Callable[[Person], Person | None]] = [
         lambda person: directory.by_lms_id("canvas", person.canvas_id),
         lambda person: directory.by_lms_id("moodle", person.moodle_id),
+        lambda person: directory.by_lms_id("brightspace", person.brightspace_id),
+        lambda person: directory.by_lms_id("username", person.username),
         lambda person: directory.by_exact_id(person.id),
         lambda person: directory.by_id(person.email),
         lambda person: unless_other_email(person, directory.by_id(person.id, *person.other_ids)),
-        lambda person: unless_other_email(person, directory.by_own_id(person.mailbox)),
-        by_canvas_id_as_id,
+        lambda person: as_own_id(person, person.mailbox),
+        lambda person: as_own_id(person, person.canvas_id),
     ]
     if by_name:
         searches.append(by_whole_name)
     matches: dict[int, Person] = {}
     for search in searches:
-        taken = set(matches.values())
+        taken = set(map(id, matches.values()))
         found = {n: search(person) for n, person in enumerate(people) if n not in matches}
         fitting = {
             n: entry
             for n, entry in found.items()
-            if entry and entry not in taken and not _lms_tells_apart(people[n], entry)
+            if entry and id(entry) not in taken and not _lms_tells_apart(people[n], entry)
         }
-        claims = Counter(fitting.values())
-        matches |= {n: entry for n, entry in fitting.items() if claims[entry] == 1}
+        claims = Counter(map(id, fitting.values()))
+        matches |= {n: entry for n, entry in fitting.items() if claims[id(entry)] == 1}
     return [matches.get(n) for n in range(len(people))]
 
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field, replace
 
 from ensemble_lab._errors import UserError
 from ensemble_lab.course.collect import matching
+from ensemble_lab.course.collect.assignments import Assignments
 from ensemble_lab.course.collect.layouts import find_sources
 from ensemble_lab.course.collect.plain_names import file_label
 from ensemble_lab.course.collect.sources import Source
 from ensemble_lab.course.collect.uploads import Upload
-from ensemble_lab.course.collect.versions import Delivery, Version, plan
+from ensemble_lab.course.collect.versions import Delivery, Version, plan, read_files
 from ensemble_lab.course.deadlines import Deadlines
 from ensemble_lab.course.folder import Course
-from ensemble_lab.course.lms.roster import Directory, Person
+from ensemble_lab.course.lms.people import Directory, Person
 from ensemble_lab.course.lms.sheets import id_key
 from ensemble_lab.course.receipts import Receipt
 
@@ -22,6 +23,8 @@ class Collection:
     """What becomes of each file in a download."""
 
     deadlines: Deadlines
+    #: What the roster holds that was not read.
+    roster_notes: list[str]
     #: The layout, in words.
     layout: str = ""
     deliveries: list[Delivery] = field(default_factory=list)
@@ -78,11 +81,22 @@ def attribute(
     result.unmatched += [(u, _why_nobodys(u, name, roster)) for u in usable if u not in placed]
     sources = []
     for source in found:
-        if source.person.is_test_student:
-            result.unmatched += [(u, "it is from Canvas's Test Student") for u in source.uploads]
+        if why := _why_no_students(source):
+            result.unmatched += [(upload, why) for upload in source.uploads]
         else:
             sources.append(source)
     return sources
+
+
+def _why_no_students(source: Source) -> str:
+    if source.person.is_test_student:
+        return "it is from Canvas's Test Student"
+    if source.sender.username.endswith("_previewuser"):
+        return "it is from Blackboard's student preview"
+    if source.lms == "brightspace" and not source.listed:
+        number = source.sender.brightspace_id
+        return f"nobody on the roster has this name, or {number} in a column brightspace_id"
+    return ""
 
 
 def _why_nobodys(upload: Upload, name: str, roster: Directory | None) -> str:
@@ -108,16 +122,20 @@ def plan_deliveries(
     people = [*map(_with_lms_ids, sources), *rest]
     enrolled = matching.enrol(people, known)
     by_id = matching.match(matching.with_safe_ids(people), known, by_name=False)
-    for source, person, sure in zip(sources, enrolled, by_id, strict=False):
-        delivery = Delivery(person, source)
-        receipt = receipts.get(person.id, Receipt())
-        plan(course, name, result.deadlines.zone, delivery, receipt)
+    deliveries = list(map(Delivery, enrolled, sources))
+    assignments = Assignments(course, name)
+    for delivery in deliveries:
+        read_files(delivery, assignments)
+    _require_this_assignment(name, deliveries)
+    for delivery, sure in zip(deliveries, by_id, strict=False):
+        source, receipt = delivery.source, receipts.get(delivery.person.id, Receipt())
+        _require_same_account(source, known)
+        plan(course, name, result.deadlines, delivery, receipt)
         if delivery.version in (Version.RESUBMITTED, Version.EARLIER):
             _require_same_student(delivery, receipt, matched_by_id=sure is not None)
         if roster and not source.listed:
             delivery.notes.append(f"{source.example} is not on the roster, but was collected")
-        result.deliveries.append(delivery)
-    result.deliveries.sort(key=lambda delivery: delivery.person.id)
+    result.deliveries = sorted(deliveries, key=lambda delivery: delivery.person.id)
     result.others = enrolled[len(sources) :]
     result.absent = [p for p in result.others if not course.submitted(name, p.id).exists()]
 
@@ -128,7 +146,34 @@ def _with_lms_ids(source: Source) -> Person:
         person,
         canvas_id=sender.canvas_id or person.canvas_id,
         moodle_id=sender.moodle_id or person.moodle_id,
+        brightspace_id=sender.brightspace_id or person.brightspace_id,
+        username=sender.username or person.username,
     )
+
+
+def _require_this_assignment(name: str, deliveries: list[Delivery]) -> None:
+    """A few wrong notebooks are their senders' mistakes. If most are wrong, the download is."""
+    wrong = [delivery for delivery in deliveries if delivery.other_assignment]
+    senders = sum(bool(delivery.source.notebooks) for delivery in deliveries)
+    if 2 * len(wrong) > senders:
+        [(other, _)] = Counter(delivery.other_assignment for delivery in wrong).most_common(1)
+        raise UserError(
+            f"this download is of {other!r}, not of {name}: {len(wrong)} of {senders} students "
+            f"sent another assignment's notebook, as in {wrong[0].source.example}. "
+            "Nothing was changed. Check the download and the assignment's name."
+        )
+
+
+def _require_same_account(source: Source, known: Directory) -> None:
+    """A Brightspace name that has come to stand for another account is another student."""
+    number = source.sender.brightspace_id
+    student = known.by_exact_id(matching.safe_name(source.person.id)) if number else None
+    if student and student.brightspace_id not in ("", number):
+        raise UserError(
+            f"{source.example} is from Brightspace's user {number}, but the work of "
+            f"{student.label} came from user {student.brightspace_id}. Give the roster a column "
+            "brightspace_id. If the earlier work was not theirs, first take it back with --undo."
+        )
 
 
 def _require_same_student(delivery: Delivery, receipt: Receipt, matched_by_id: bool) -> None:

@@ -5,7 +5,8 @@ from os.path import commonprefix
 
 from ensemble_lab._runner.files import notebook_stem
 from ensemble_lab.course.collect.uploads import Upload
-from ensemble_lab.course.lms.roster import Person
+from ensemble_lab.course.lms.people import Person
+from ensemble_lab.course.receipts import Receipt
 
 
 @dataclass
@@ -33,6 +34,18 @@ class Source:
     #: What the names say of the student.
     sender: Person
     files: list[File] = field(default_factory=list)
+    #: The system that named the files, or "".
+    lms: str = ""
+    #: What it put before their names.
+    prefix: str = ""
+    #: Its number for the latest upload, or 0. A later upload has a higher one.
+    serial: int = 0
+    #: The hand-in time as it spells it.
+    time_text: str = ""
+    #: When the notebook came, if that was before the other files.
+    notebook_time_text: str = ""
+    #: What it wrote about the upload. These are read, and not stored.
+    lms_files: list[Upload] = field(default_factory=list)
     #: The roster's entry for the sender, if there is one.
     listed: Person | None = None
     marked_late: bool = False
@@ -48,20 +61,23 @@ class Source:
     @property
     def example(self) -> str:
         """One path, by which messages name the source."""
-        return max(self.files, key=lambda file: file.upload.is_notebook).upload.path
+        return max(self.uploads, key=lambda upload: upload.is_notebook).path
 
     @property
     def notebooks(self) -> list[File]:
         return [file for file in self.files if file.upload.is_notebook]
 
     @property
-    def serial(self) -> int:
-        return max(file.serial for file in self.files)
-
-    @property
     def uploads(self) -> list[Upload]:
-        found = [file.upload for file in self.files + self.aside]
+        found = [file.upload for file in self.files + self.aside] + self.lms_files
         return [*found, self.stamp] if self.stamp else found
+
+    def is_comparable(self, receipt: Receipt) -> bool:
+        """Whether the LMS's numbers say if this upload or the collected one is the later."""
+        return self.lms == receipt.lms and bool(self.serial and receipt.serial)
+
+    def is_before(self, receipt: Receipt) -> bool:
+        return self.is_comparable(receipt) and self.serial < receipt.serial
 
     def put_notebooks_in_reach(self) -> None:
         """`nbgrader autograde` looks only for `*.ipynb`, at the top of a student's folder.

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ensemble_lab.course.collect.filing import Collection
+from ensemble_lab.course.collect.planning import Collection
+from ensemble_lab.course.collect.undo import Undone
 from ensemble_lab.course.collect.versions import Delivery, Version
 from ensemble_lab.course.doubts import DRAFT, time_remedy
 from ensemble_lab.course.listing import one_line, print_list
@@ -35,12 +36,21 @@ def _notes(delivery: Delivery, name: str) -> Iterator[str]:
         yield f"{file.upload.path} was not used; it is kept in collected/{name}/other/{student}"
 
 
+def _is_on_brightspaces_clock(delivery: Delivery) -> bool:
+    return delivery.source.lms == "brightspace" and not delivery.person.submitted
+
+
 def _print_times(done: Collection, name: str) -> None:
     current = [delivery for delivery in done.deliveries if delivery.is_current]
     timed = [delivery for delivery in current if delivery.time]
     doubtful = [delivery for delivery in current if delivery.time_doubt]
     if current:
         print(f"The hand-in time is known for {len(timed)} of {len(current)}.")
+    if example := next((d for d in timed if _is_on_brightspaces_clock(d)), None):
+        print(
+            "Brightspace names no time zone. Check that it shows "
+            f"{done.deadlines.show(example.time)} for {one_line(example.person.label)}."
+        )
     untimed = [d.person.label for d in current if not d.time and not d.time_doubt]
     if timed:
         print_list("No time was given, so there is no late penalty", untimed)
@@ -71,7 +81,7 @@ def print_summary(done: Collection, name: str, dry_run: bool) -> None:
     print_list("Marked LATE by Canvas", late)
     print_list("On the roster, with no submission", [person.label for person in done.absent])
     notes = [f"{d.person.id}: {note}" for d in done.deliveries for note in _notes(d, name)]
-    print_list("Notes", notes)
+    print_list("Notes", done.roster_notes + notes)
     print_list(
         "Handed in something, but no notebook that can be used",
         [f"{d.person.label}: {d.problem}" for d in done.having(Version.UNUSABLE)],
@@ -81,9 +91,25 @@ def print_summary(done: Collection, name: str, dry_run: bool) -> None:
         [f"{upload.path}: {why}" for upload, why in done.unmatched],
     )
     clutter = [f"{each} (files: {count})" for each, count in sorted(done.clutter.items())]
+    if receipts := sum(len(delivery.source.lms_files) for delivery in done.deliveries):
+        clutter.append(f"Blackboard's receipts (files: {receipts})")
     print_list("Left out as hidden, or made by a program", clutter)
     refused = [f"{upload.path}: its path leads out of the course" for upload in done.escaping]
     refused += [f"{file.upload.path}: {why}" for d in done.deliveries for file, why in d.refused]
     print_list("Refused", refused)
     if dry_run:
         print("\nThis was a dry run: nothing was changed.")
+
+
+def print_undone(done: Undone | None, name: str) -> None:
+    if done is None:
+        print(f"The last collection of {name} was cut short. All of it has been taken back.")
+        return
+    print(one_line(f"Took back the collection of {done.download} as {name}."))
+    print(f"Its files are kept in {done.kept_in}.")
+    print_list("Their earlier work or time counts again", done.restored)
+    print_list("They have no work now", done.withdrawn)
+    print_list("Of those, the hand marks stay in the gradebook, and do not count", done.marked)
+    print_list("Changed after that collection; the changes are kept with its files", done.edited)
+    if done.restored:
+        print(f"\nNext: ensemble-lab grade {name}")

@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 from ensemble_lab._errors import UserError
 from ensemble_lab._runner.files import files_in, is_clutter
+from ensemble_lab.course.collect.assignments import Assignments
 from ensemble_lab.course.collect.sources import File, Source
-from ensemble_lab.course.deadlines import handed_in
+from ensemble_lab.course.deadlines import Deadlines, handed_in
 from ensemble_lab.course.folder import TIMESTAMP_FILE, Course
-from ensemble_lab.course.lms.roster import Person
+from ensemble_lab.course.lms.people import Person
 from ensemble_lab.course.receipts import Receipt, store
 from ensemble_lab.course.times import read_stamp, read_time, stamp_text
 
@@ -43,6 +43,8 @@ class Delivery:
     aside: list[File] = field(default_factory=list)
     #: The files that cannot be read, and why.
     refused: list[tuple[File, str]] = field(default_factory=list)
+    #: The assignment that the notebooks are of, if it is not this one.
+    other_assignment: str = ""
     #: Why the version is UNUSABLE.
     problem: str = ""
     #: When this version was handed in.
@@ -57,6 +59,11 @@ class Delivery:
     def is_current(self) -> bool:
         """Whether these are the files to grade from now on."""
         return self.version in (Version.NEW, Version.RESUBMITTED, Version.UNCHANGED)
+
+    @property
+    def time_text(self) -> str:
+        """The hand-in time as it was given. A roster's overrules the download's."""
+        return self.person.submitted or self.source.time_text
 
     @property
     def digest(self) -> str:
@@ -81,17 +88,16 @@ class Delivery:
 
 
 def plan(
-    course: Course, name: str, zone: ZoneInfo | None, delivery: Delivery, receipt: Receipt
+    course: Course, name: str, deadlines: Deadlines, delivery: Delivery, receipt: Receipt
 ) -> None:
     """Fill in the delivery, from its files and what the course holds of this student."""
-    _sort_files(delivery)
     if problem := _why_unusable(delivery, name):
         delivery.give_up(problem)
         return
     student = delivery.person.id
     folder = course.submitted(name, student)
     earlier = {time_in(each) for each in store(course, name, "earlier", student).glob("*")}
-    _read_given_time(delivery, zone)
+    _read_given_time(delivery, deadlines, name)
     delivery.version = _version(delivery, folder, receipt, earlier)
     if delivery.version is Version.EARLIER:
         delivery.notes.append(
@@ -106,24 +112,33 @@ def plan(
         _time_of_new_work(delivery, earlier | {time_in(folder)}, receipt)
 
 
-def _sort_files(delivery: Delivery) -> None:
+def read_files(delivery: Delivery, assignments: Assignments) -> None:
     """Read each file once, to find those that are damaged and to know the others by."""
     source = delivery.source
+    shown = set()
     for file in source.files + source.aside:
         try:
-            sha = hashlib.sha256(file.upload.read()).digest()
+            data = file.upload.read()
         except UserError as error:
             delivery.refused.append((file, str(error)))
             continue
         is_reserved = file.name.partition("/")[0].casefold() == TIMESTAMP_FILE
         if is_reserved or is_clutter(file.name) or any(file is other for other in source.aside):
             delivery.aside.append(file)
-        else:
-            delivery.files.append((file, sha))
+            continue
+        delivery.files.append((file, hashlib.sha256(data).digest()))
+        if file.upload.is_notebook:
+            shown.add(assignments.of_notebook(file.upload.name, data))
+    if assignments.name not in shown:
+        delivery.other_assignment = max(shown, default="")
 
 
 def _why_unusable(delivery: Delivery, name: str) -> str:
     """A draft must not be graded in place of a notebook that was refused."""
+    if delivery.other_assignment:
+        return f"this is the notebook of another assignment, {delivery.other_assignment!r}"
+    if not delivery.source.files:
+        return "no file was handed in"
     sound = [file.name for file, _ in delivery.files if file.upload.is_notebook]
     if f"{name}.ipynb" in sound:
         return ""
@@ -143,17 +158,23 @@ def time_in(folder: Path) -> datetime | None:
     return None
 
 
-def _read_given_time(delivery: Delivery, zone: ZoneInfo | None) -> None:
-    text, stamp = delivery.person.submitted, delivery.source.stamp
+def _read_given_time(delivery: Delivery, deadlines: Deadlines, name: str) -> None:
+    text, stamp = delivery.time_text, delivery.source.stamp
     try:
         if text:
-            delivery.time = read_time(text, zone).replace(microsecond=0)
+            delivery.time = read_time(text, deadlines.zone).replace(microsecond=0)
         elif stamp and (text := stamp.read().decode("utf-8-sig").strip()):
             delivery.time = read_stamp(text).replace(microsecond=0)
         elif delivery.person.in_worksheet:
             delivery.time_doubt = "the worksheet shows no submission, so it is older than the zip"
     except ValueError as error:
         delivery.time_doubt = f"{text[:80] or TIMESTAMP_FILE!r}: {error}"
+    first, due = delivery.source.notebook_time_text, deadlines.policy(name).due
+    if first and delivery.time and not delivery.person.submitted:
+        is_on_time = due and delivery.time <= due
+        if not is_on_time:  # Whether a late addition makes all of it late is for a person to say.
+            delivery.time = None
+            delivery.time_doubt = f"the notebook came on {first}, and more on {text}"
 
 
 def _holds(folder: Path, delivery: Delivery) -> bool:
@@ -173,8 +194,8 @@ def _version(
         return Version.NEW
     if delivery.is_among(receipt.digests[-1:]) or _holds(folder, delivery):
         return Version.UNCHANGED  # and any repair by the instructor stands
-    if delivery.source.serial and receipt.serial:
-        is_earlier = delivery.source.serial < receipt.serial
+    if delivery.source.is_comparable(receipt):
+        is_earlier = delivery.source.is_before(receipt)
     else:
         given, present = delivery.time, time_in(folder)
         dated_before = bool(given and present and given < present and given not in earlier)
@@ -206,10 +227,11 @@ def _time_of_same_work(
 ) -> None:
     given = None if _is_another_versions(delivery, earlier, receipt) else delivery.time
     if given and present and given != present:
-        if given > present and _moodle_has_moved_on(delivery.person, receipt):
+        if given > present and _lms_has_moved_on(delivery, receipt):
+            question = " Is the zip older than the worksheet?" * delivery.person.in_worksheet
             delivery.notes.append(
-                f"the worksheet gives a later time, {delivery.person.submitted}, but these files "
-                "were in before that, and keep their time. Is the zip older than the worksheet?"
+                f"a later time is given, {delivery.time_text}, but these files were in before "
+                f"that, and keep their time.{question}"
             )
             given = None
         else:
@@ -221,6 +243,8 @@ def _time_of_same_work(
     delivery.time_doubt = "" if delivery.time else delivery.time_doubt or receipt.time_doubt
 
 
-def _moodle_has_moved_on(person: Person, receipt: Receipt) -> bool:
-    """Whether a worksheet shows a later hand-in. A plain roster's new time is a correction."""
-    return person.in_worksheet and person.submitted != receipt.time_text and not receipt.draft
+def _lms_has_moved_on(delivery: Delivery, receipt: Receipt) -> bool:
+    """Whether the LMS shows a later hand-in. A plain roster's new time is a correction."""
+    person = delivery.person
+    is_lms_time = person.in_worksheet if person.submitted else bool(delivery.source.time_text)
+    return is_lms_time and delivery.time_text != receipt.time_text and not receipt.draft

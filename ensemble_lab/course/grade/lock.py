@@ -1,4 +1,4 @@
-"""Letting one command at a time change a course's marks."""
+"""Letting one command at a time change a course's work or marks."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ def one_writer(course: Course) -> Iterator[None]:
             lock.execute("BEGIN EXCLUSIVE")
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                running = "another `ensemble-lab grade` or `points` is at work"
+                running = "another `ensemble-lab grade`, `collect` or `points` is at work"
                 raise UserError(f"{running} in {course.root}") from None
             raise UserError(f"{path} could not be used: {explain(error)}") from None
         yield

@@ -32,7 +32,12 @@ def owners(course):
         (["s1_2027_11_15.ipynb", "s2_2027_11_14_voting.ipynb"], ROSTER, []),
         (["late/s1.ipynb", "s2.ipynb", "Lab A/S3/work/final.ipynb"], ROSTER, []),
         (["Student One.ipynb", "Copy of s2_voting.ipynb", "s3_voting/a.ipynb"], ROSTER, []),
+        (["s1_final.ipynb", "voting_s2_v2.ipynb", "s3_voting_final.ipynb"], ROSTER, []),
         (["s1/voting.ipynb"], None, []),
+        (["s1/voting_final.ipynb", "s2/Untitled3.ipynb"], None, []),
+        (["ML/s1/voting.ipynb", "ML/s2/voting.ipynb"], None, []),
+        (["submitted/s1/voting/voting.ipynb"], None, ["--layout", "folders"]),
+        (["ML/s1.ipynb", "ML/s2.ipynb"], None, ["--layout", "files"]),
         (["submitted/s1/voting/voting.ipynb"], None, []),
         (["voting/s1.ipynb"], None, []),
         (["week 3/s1.ipynb", "week 3/voting_s2.ipynb"], None, []),
@@ -57,6 +62,21 @@ def test_each_file_goes_to_its_student(course, collect, paths, roster, options):
         (["late/s1.ipynb", "s2/voting.ipynb"], None, "--layout files"),
         (["late/s1/voting.ipynb", "s2/voting.ipynb"], None, "--roster"),
         (["week 3/voting.ipynb", "week 3/s1.ipynb", "week 3/s2.ipynb"], None, "--roster"),
+        (["s1/mine.ipynb", "s1/trees.ipynb"], None, "--layout folders"),
+        (["s1/voting_mine.ipynb", "s1/Untitled.ipynb"], None, "--layout folders"),
+        (["s1/v1/voting.ipynb", "s1/v2/voting.ipynb"], None, "--layout folders"),
+        (["voting_final.ipynb", "Untitled.ipynb"], None, "--roster"),
+        (["voting.ipynb", "voting_mine.ipynb"], None, "--roster"),
+        (["s1_voting_again.ipynb", "s2.ipynb"], None, "--roster"),
+        (["s1.ipynb", "s1_corrected.ipynb", "s2.ipynb"], None, "--roster"),
+        (["s1_v2.ipynb", "s2.ipynb"], None, "--roster"),
+        (["li_wei_final.ipynb"], "id\nli\nli_wei\n", "more than one student: li and li_wei"),
+        (["7_2_final.ipynb"], "id\n7\n7_2\n", "more than one student"),
+        (["li_wei_final.ipynb"], "id,name\nli,A\ns7,Wei Li\n", "more than one student"),
+        (["s1_and_s2.ipynb"], ROSTER, "more than one student"),
+        (["ann_voting.ipynb"], "id\nann\nann_voting\n", "more than one student"),
+        (["li_wei.ipynb"], "id\nli\nwang\n", "--layout files"),
+        (["s1_b.ipynb"], "id\ns1\ns2_b\n", "--layout files"),
         (["s1/work/voting.ipynb"], None, "--layout folders"),
         (["s1/voting_2027_02_05.ipynb", "s2/voting_2027_02_04.ipynb"], None, "--layout folders"),
         (["s1_2027_11_15.ipynb", "s2_2026_12_14.ipynb"], None, "--roster"),
@@ -81,6 +101,19 @@ def test_two_readings_are_refused_and_nothing_changes(course, collect, paths, ro
     before = snapshot(course)
     assert remedy in collect(named(*paths), roster, status=2)
     assert snapshot(course) == before
+
+
+@pytest.mark.parametrize("options", [[], ["--layout", "files"]])
+def test_an_id_that_starts_with_another_is_matched_whole(course, collect, options):
+    collect(named("li.ipynb", "li_wei_voting.ipynb"), "id\nli\nli_wei\n", *options)
+    assert owners(course) == {"li.ipynb": "li", "li_wei_voting.ipynb": "li_wei"}
+    collect(named("li_wei_final.ipynb"), "id\nli\nli_wei\n", *options, status=2)
+
+
+def test_one_students_drafts_are_not_a_class(course, collect):
+    paths = ["s1/voting_final.ipynb", "s1/Untitled.ipynb"]
+    collect(named(*paths))
+    assert owners(course) == dict.fromkeys(paths, "s1")
 
 
 def test_names_in_another_encoding_are_refused_and_not_merged(course, lab, tmp_path):
@@ -124,6 +157,12 @@ def test_work_is_not_replaced_on_a_likeness_of_names(course, collect, first, sec
 
 def test_a_canvas_id_is_not_taken_for_another_students_number(course, collect):
     roster = "id,first_name,last_name\n7,Élève,Un\n8,Student,Two\n"
+    collect({"twostudent_7_1_voting.ipynb": "by 8"}, roster)
+    assert notebooks(course) == {"8": "by 8"}
+
+
+def test_a_shared_first_name_does_not_make_a_canvas_id_a_students_number(course, collect):
+    roster = "id,first_name,last_name\n7,Student,One\n8,Student,Two\n"
     collect({"twostudent_7_1_voting.ipynb": "by 8"}, roster)
     assert notebooks(course) == {"8": "by 8"}
 

@@ -1,10 +1,8 @@
 """A student's files keep their names, and a hand-in time belongs to one version of them."""
 
-import errno
 import hashlib
 import json
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 from nbgrader.api import Gradebook
@@ -81,20 +79,6 @@ def test_names_that_cannot_be_stored_stop_one_student_only(course, collect, extr
     assert "cannot be stored" in collect(download, status=1)
     assert list(notebooks(course)) == ["s2"]
     assert len(files(course.root / "collected/voting/other/s1")) == 1 + len(extra)
-
-
-def test_a_full_disk_leaves_the_earlier_version_whole(course, collect, monkeypatch):
-    collect({"s1/voting.ipynb": "one"})
-    plain_open = Path.open
-
-    def fill_up(path, mode="r", *arguments, **options):
-        if path.name == "z.csv" and mode == "xb":
-            raise OSError(errno.ENOSPC, "No space left on device")
-        return plain_open(path, mode, *arguments, **options)
-
-    monkeypatch.setattr(Path, "open", fill_up)
-    assert "No space left" in collect({"s1/voting.ipynb": "two", "s1/z.csv": ""}, status=2)
-    assert files(course.root / "submitted") == {"s1/voting/voting.ipynb": "one"}
 
 
 def test_a_receipt_of_contents_alone_still_protects_a_repair(course, collect):

@@ -1,4 +1,4 @@
-"""The names that Canvas and Moodle give to the files in their downloads."""
+"""Canvas's downloads: the student's name and id, and the upload's number, before each name."""
 
 import re
 from collections import Counter
@@ -6,48 +6,43 @@ from collections import Counter
 from ensemble_lab._runner.files import notebook_stem
 from ensemble_lab.course.collect.sources import File, Source
 from ensemble_lab.course.collect.uploads import Upload
-from ensemble_lab.course.lms.roster import Person
+from ensemble_lab.course.lms.people import Person
 
-_MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
-_CANVAS_END = r"(?:(?P<serial>\d{1,18})_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
-_CANVAS = re.compile(rf"(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>\d+)_{_CANVAS_END}")
-_CANVAS_ANONYMOUS = re.compile(rf"(?P<name>)(?P<late>LATE_)?(?P<id>anon_[^\W_]+)_{_CANVAS_END}")
+NAME = re.compile(
+    r"(?P<name>.*?)(?P<late>_LATE|_late|^LATE)?(?:_|^(?=anon_))(?P<id>\d+|anon_[^\W_]+)_"
+    r"(?:(?P<serial>\d{1,18})_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
+)
+_DATE = re.compile(r"20\d\d(_\d\d?_\d\d?(?!\d)|\d{4}_\d{3,6}_)")
 # To a name that a student has used before, Canvas adds -1, -2 and so on, and in the end a UUID.
 _CANVAS_NUMBER = re.compile(r"(?<=.)-(\d\d?|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})(?=(\.\w+)*$)")
 
 
-def moodle_sources(uploads: list[Upload]) -> list[Source]:
-    """Moodle names a folder for each student, or puts the same words before each file's name."""
-    sources: dict[tuple, Source] = {}
+def sources(uploads: list[Upload], assignment: str) -> list[Source]:
+    by_sender: dict[tuple, Source] = {}
     for upload in uploads:
-        for depth, part in enumerate(upload.parts):
-            if found := _MOODLE.fullmatch(part):
-                student = found["name"].replace("_", " ")
-                sender = Person(last_name=student, moodle_id=found["id"])
-                name = "/".join(upload.parts[depth + 1 :]) or found["file"] or part
-                prefix = f"{student}_{found['id']}_assignsubmission_file/"
-                source = sources.setdefault((upload.parts[:depth], sender), Source(sender))
-                source.files.append(File(upload, name, prefix=prefix))
-                break
-    return list(sources.values())
-
-
-def canvas_sources(uploads: list[Upload], assignment: str) -> list[Source]:
-    """Canvas puts the student's name and id, and the upload's number, before each file's name."""
-    sources: dict[tuple, Source] = {}
-    for upload in uploads:
-        if found := _CANVAS_ANONYMOUS.fullmatch(upload.name) or _CANVAS.fullmatch(upload.name):
+        if found := NAME.fullmatch(upload.name):
             sender = Person(last_name=found["name"], canvas_id=found["id"])
             late = bool(found["late"])
-            key = (upload.folders, sender, late)
-            source = sources.setdefault(key, Source(sender, marked_late=late))
             name = found["file"] or found["page"]
             prefix = upload.name.removesuffix(name) if found["file"] else ""
+            source = Source(sender, lms="canvas", prefix=prefix, marked_late=late)
+            source = by_sender.setdefault((upload.folders, sender, late), source)
             source.files.append(File(upload, name, prefix=prefix, serial=int(found["serial"] or 0)))
-    for source in sources.values():
+    for source in by_sender.values():
+        source.serial = max(file.serial for file in source.files)
         _keep_latest(source)
         _undo_numbers(source.files, assignment)
-    return list(sources.values())
+    return list(by_sender.values())
+
+
+def is_anonymous(source: Source) -> bool:
+    return source.sender.canvas_id.startswith("anon_")
+
+
+def numbers_are_a_date(name: str) -> bool:
+    """Whether what looks like Canvas's numbers may be a date, as in `s1_2027_11_15.ipynb`."""
+    found = NAME.fullmatch(name)
+    return bool(found and _DATE.match(name, found.start("id")))
 
 
 def _keep_latest(source: Source) -> None:

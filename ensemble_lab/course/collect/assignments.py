@@ -1,0 +1,74 @@
+"""Which assignment a notebook is, judged by its text. Names and metadata are easily lost."""
+
+import json
+import re
+from typing import NamedTuple
+
+from ensemble_lab.course.folder import Course
+
+_CHECK = re.compile(r"""^check(?:_answer)?\(\s*["']([\w-]+)["']""", re.MULTILINE)
+#: Shorter lines, such as `return result`, are in any notebook.
+_SHORTEST_LINE = 20
+#: So many lines of another assignment are no coincidence.
+_FEWEST_LINES = 3
+#: A notebook that holds this share of an assignment's lines is that assignment.
+_NEARLY_ALL = 0.9
+
+
+class _Text(NamedTuple):
+    lines: set[str]
+    #: The assignments that its checks and its metadata name.
+    claims: set[str]
+
+
+def _read(data: bytes) -> _Text:
+    """A damaged notebook has no text here. Grading says what is wrong with it."""
+    try:
+        notebook = json.loads(data)
+        text = "\n".join("".join(cell["source"]) for cell in notebook["cells"])
+        claimed = notebook.get("metadata", {}).get("ensemble_lab", {}).get("assignment")
+        claims = set(_CHECK.findall(text)) or set(filter(None, [claimed]))
+    except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
+        return _Text(set(), set())
+    lines = map(str.strip, text.splitlines())
+    return _Text({line for line in lines if len(line) >= _SHORTEST_LINE}, claims)
+
+
+class Assignments:
+    """Tells the assignment that is being collected from the others."""
+
+    def __init__(self, course: Course, name: str) -> None:
+        self.name = name
+        self._others: dict[str, _Text] = {}
+        for each in course.assignments():
+            paths = (course.release(each), course.root / "source" / each / f"{each}.ipynb")
+            found = (path.read_bytes() for path in paths if path.is_file())
+            self._others[each] = _read(next(found, b""))
+        self._own = self._others.pop(name)
+
+    def of_notebook(self, file_name: str, data: bytes) -> str:
+        """The name of the assignment, or "" if the notebook does not show it."""
+        text = _read(data)
+        shared = text.lines & self._own.lines
+        if shared and len(shared) >= _NEARLY_ALL * len(self._own.lines):
+            return self.name
+        leads = {}
+        for name, other in self._others.items():
+            theirs = len((text.lines - shared) & other.lines)
+            if theirs >= _FEWEST_LINES:
+                leads[name] = theirs - len(shared - other.lines)
+        if leads and max(leads.values()) > 0:
+            return max(leads, key=leads.__getitem__)
+        if text.claims and self._own.claims.isdisjoint(text.claims):
+            return str(min(text.claims))[:40]  # The course need not have it.
+        if len(shared) >= _FEWEST_LINES:
+            return self.name
+        return "" if shared else self._named_in(file_name)
+
+    def _named_in(self, file_name: str) -> str:
+        """The other assignment whose name is a word of a file's name, unless this one's is too."""
+
+        def is_word(name: str) -> bool:
+            return bool(re.search(rf"(?i)(?<![^\W_]){re.escape(name)}(?![^\W_])", file_name))
+
+        return "" if is_word(self.name) else next(filter(is_word, self._others), "")

@@ -1,0 +1,46 @@
+"""One piece of work from a student's several attempts, as Blackboard and Brightspace keep them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ensemble_lab._errors import UserError
+from ensemble_lab.course.collect.sources import File, Source
+
+
+def combine(attempts: Iterable[Source]) -> Source:
+    """The last notebooks that were sent, and the last version of each other file.
+
+    Students often send a forgotten file by itself, or a better notebook without its helpers.
+    """
+    in_order = sorted(attempts, key=lambda attempt: attempt.serial)
+    work = replace(in_order[-1], files=[], aside=[], lms_files=[])
+    notebook_time = ""
+    for attempt in in_order:
+        work.lms_files += attempt.lms_files
+        new = [file for file in attempt.files if not any(_same(file, old) for old in work.files)]
+        work.aside += [file for file in attempt.files if file not in new]
+        replaced = [old for old in work.files if _is_replaced(old, attempt, new)]
+        work.aside += replaced
+        work.files = [old for old in work.files if old not in replaced] + new
+        if new or replaced:
+            work.time_text = attempt.time_text
+        if any(file.upload.is_notebook for file in new + replaced):
+            notebook_time = attempt.time_text
+    work.notebook_time_text = "" if notebook_time == work.time_text else notebook_time
+    for file in work.files:
+        file.prefix = work.prefix
+    return work
+
+
+def _is_replaced(old: File, attempt: Source, new: list[File]) -> bool:
+    if any(file.name == old.name for file in new):
+        return True
+    names = [file.name for file in attempt.notebooks]
+    return old.upload.is_notebook and bool(names) and old.name not in names
+
+
+def _same(one: File, other: File) -> bool:
+    try:
+        return one.name == other.name and one.upload.read() == other.upload.read()
+    except UserError:  # A file that cannot be read is listed later.
+        return False
