@@ -8,7 +8,7 @@ from nbformat import NotebookNode
 
 from ensemble_lab._runner.definitions import around_test, holds_test
 from ensemble_lab._runner.reading import grade_id, is_answer, is_test, marking, new_cell
-from ensemble_lab._runner.wording import Labels, same_code, wording
+from ensemble_lab._runner.wording import Labels, same_code, squeezed, wording
 
 
 def separated(
@@ -113,5 +113,9 @@ class _Cells:
         before, after = (_piece("code", part, cell) for part in parts)
         for piece in before + after:
             piece.metadata.ensemble_lab = {"version_of": name}
-        self._replace(index, [*before, _as_released(test), *after])
+        pieces = [*before, _as_released(test), *after]
+        kept = {squeezed(line) for piece in pieces for line in piece.source.splitlines()}
+        rest = [line for line in cell.source.splitlines() if squeezed(line) not in kept]
+        # A comment, or a change to the test itself, may be an answer. It is kept, and not run.
+        self._replace(index, [*pieces, *_piece("raw", "\n".join(rest), cell)])
         self.repairs.append(f"The cell {name} differed from the assignment's: restored.")

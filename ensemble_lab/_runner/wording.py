@@ -13,7 +13,12 @@ _BOOK_URL = re.compile(r', book_url="[^"]*"')
 
 def same_code(first: str, second: str) -> bool:
     """Whether two texts differ only in spacing, or in the book's address in a `check`."""
-    return _BOOK_URL.sub("", first).split() == _BOOK_URL.sub("", second).split()
+    return squeezed(first) == squeezed(second)
+
+
+def squeezed(code: str) -> str:
+    """Code with single spaces, and without the book's address in a `check`."""
+    return " ".join(_BOOK_URL.sub("", code).split())
 
 
 def wording(text: str) -> str:

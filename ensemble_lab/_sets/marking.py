@@ -5,7 +5,7 @@ from typing import Any
 
 from ensemble_lab._entries.form import Form
 from ensemble_lab._entries.parsing import Value, agree
-from ensemble_lab._judging.verdict import GENERAL, Diagnosis, Flag, Result, Verdict
+from ensemble_lab._judging.verdict import GENERAL, Diagnosis, Result, Verdict
 from ensemble_lab._sets.finding import Answer, Work
 from ensemble_lab._sets.key import Check, Key
 
@@ -31,16 +31,6 @@ def mark_parts(
         else:
             verdicts[name] = verdict_on(answer, check)
     return verdicts, waiting
-
-
-def mark_answers(
-    cells: Sequence[Any], checks: Mapping[str, Check]
-) -> tuple[dict[str, Verdict], list[Flag]]:
-    """As `mark_parts`, with no points and a flag for a part that waits."""
-    verdicts, waiting = mark_parts(cells, checks, [c for c in cells if c.cell_type != "code"])
-    verdicts |= {name: decided(entry, checks[name], False) for name, entry in waiting.items()}
-    words = "The answer `{}` could not be read."
-    return verdicts, [Flag("unreadable-answer", words.format(waiting[n][:80]), n) for n in waiting]
 
 
 def verdict_on(answer: Answer, check: Check) -> Verdict:

@@ -29,6 +29,7 @@ _LARGEST_MODULE_MB = 1
 _SHORT_LINE = 20
 _BINARY_DATA = (".npy", ".npz", ".pkl", ".pickle", ".pyc", ".joblib")
 _TEXT_DATA = (".csv", ".tsv", ".json")
+_PICTURE = re.compile(r"!\[|<img")
 _HEADING = re.compile(r"(?m)^#{1,6} +(.+)")
 _QUESTION_NUMBER = re.compile(
     r"(?:\b(?:question|problem|answer|q) ?|^\W*)(\d+)\b(?!\.\d)", re.I | re.M
@@ -57,9 +58,9 @@ class Stray:
 
     @property
     def documents(self) -> list[Any]:
-        """The files and the pasted pictures, whose words the program cannot read."""
-        pictures = [cell for cell in self.cells if re.search(r"!\[|<img", cell["source"])]
-        return [*self.files.values(), *([c["source"], c["attachments"]] for c in pictures)]
+        """The work that the reader of typed answers does not see: other files, and pictures."""
+        unread = [cell for cell in self.cells if cell["file"] or _PICTURE.search(cell["source"])]
+        return [*self.files.values(), *([cell["source"], cell["attachments"]] for cell in unread)]
 
     def beside(self, answer: str) -> list[Any]:
         """What a marker is shown beside an answer, without the names of files and headings."""

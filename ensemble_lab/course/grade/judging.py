@@ -9,7 +9,7 @@ from ensemble_lab._runner.judge import Outcome, write_score
 from ensemble_lab._runner.launch import Launcher
 from ensemble_lab._runner.reading import grade_id, is_test
 from ensemble_lab._runner.session import run_notebook
-from ensemble_lab._sets.marking import mark_answers
+from ensemble_lab._sets.marking import mark_parts
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.master import Master
 from ensemble_lab.course.stray import Stray
@@ -48,8 +48,7 @@ def judge(
 
 def mark_typed(master: Master, notebook: NotebookNode) -> tuple[dict[str, Verdict], dict[str, str]]:
     """By test cell id: the verdicts on typed answers, and the entries that wait for a marker."""
-    verdicts, flags = mark_answers(notebook.cells, master.typed)
-    waiting = {flag.cell or "": flag.words for flag in flags}
+    verdicts, waiting = mark_parts(notebook.cells, master.typed, master.released.cells)
     if Stray.of(notebook.metadata).documents:  # A part that is blank may be answered in one.
         waiting = {name: "" for name, verdict in verdicts.items() if not verdict.answered} | waiting
     return {name: each for name, each in verdicts.items() if name not in waiting}, waiting
