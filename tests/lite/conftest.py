@@ -11,7 +11,7 @@ from ensemble_lab._site.lite.app import write_lite
 from tests.book.browser import CHROMIUM
 from tests.book.preview import BOOK, stage
 from tests.lite.pyodide import assembled
-from tests.lite.student import closed_chromium, served
+from tests.lite.student import Student, closed_chromium, served
 
 
 @pytest.fixture(scope="session")
@@ -42,3 +42,10 @@ def browser():
         pytest.skip("chromium is not on PATH")
     with closed_chromium() as launched:
         yield launched
+
+
+@pytest.fixture
+def student(browser):
+    student = Student(browser)
+    yield student
+    student.context.close()

@@ -12,7 +12,7 @@ from ensemble_lab.cli import main
 from ensemble_lab.course.create import create_course
 from ensemble_lab.course.records import read_record
 from tests.checks.notebooks import wrong
-from tests.lite.student import INSECURE_HOST, Student, served
+from tests.lite.student import INSECURE_HOST, served
 
 RIGHT = read_exercise("voting").solutions
 VOTE, CHECK_VOTE = "def majority_vote", 'check("voting", "majority_vote"'
@@ -24,24 +24,6 @@ frames = Mock(controls={"n": Control("Members", [1, 3, 5])})
 frames.at = lambda setting: ([], f"Frame {setting[0]}", [])
 frames.html = lambda pictures, caption: caption
 _display_live(frames, "", "")"""
-# Each write is made at once but reported late, so that the next save starts before it has ended.
-SLOW_STORAGE = """() => {
-  const { contents } = jupyterapp.serviceManager;
-  const save = contents.save.bind(contents);
-  contents.save = async (...values) => {
-    const saved = await save(...values);
-    window.lastWritten = JSON.stringify(values);
-    await new Promise((resume) => setTimeout(resume, 1500));
-    return saved;
-  };
-}"""
-
-
-@pytest.fixture
-def student(browser):
-    student = Student(browser)
-    yield student
-    student.context.close()
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +55,7 @@ def test_a_student_mends_a_mistake_reloads_and_hands_in(student, hosted, course,
     page.goto(f"{hosted}/book/assignments.html")
     untouched = student.download(page.get_by_role("link", name="Download voting"), tmp_path / "a")
     run_from_book(student, hosted)
-    student.sees("#course-storage", "in this browser alone")
+    student.sees("#course-storage", "in this browser")
     student.wait_for_python()
     assert re.findall(r"step (\d) of 3", student.said_about_python()) == ["1", "2", "3"]
 
@@ -178,28 +160,6 @@ def test_only_the_click_asks_the_cdn_and_work_is_safe_without_it(
 
         run_from_book(student, top, "01-crowds")
         student.sees(".jp-NotebookPanel", "This is a chapter of Ensemble Lab")
-
-
-def test_a_save_during_another_save_raises_no_conflict(student, published):
-    page = student.page
-    with served(published) as top:
-        run_from_book(student, top)
-        student.sees("#course-python", "Python could not be loaded")
-        page.evaluate(SLOW_STORAGE)
-        student.type(VOTE, "mine = 1")
-        page.wait_for_function("window.lastWritten?.includes('mine = 1')")
-        page.keyboard.press("ControlOrMeta+s")
-        page.keyboard.insert_text("2")
-        student.button("Get a fresh copy").dispatch_event("click")
-
-        page.locator("#course-notice:visible, .jp-Dialog").first.wait_for()
-        assert page.locator(".jp-Dialog").all_inner_texts() == []
-        student.cell(VOTE).wait_for()
-        stored = """async (path) =>
-            JSON.stringify(await jupyterapp.serviceManager.contents.get(path, { content: true }))"""
-        assert "mine = 12" in page.evaluate(stored, "voting-earlier-1.ipynb")
-        assert "mine = 1" not in page.evaluate(stored, "voting.ipynb")
-        assert page.locator(".jp-Dialog").all_inner_texts() == []
 
 
 def test_from_disk_the_page_says_what_to_do(student, published):

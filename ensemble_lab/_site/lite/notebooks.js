@@ -2,18 +2,16 @@
 
 const LOCAL_KERNEL = { name: "python3", display_name: "Python 3", language: "python" };
 
-/** JupyterLab's application, once `appRestored` has ended. */
+/** JupyterLab's application, once `appCreated` has ended. */
 export let app;
 
-export async function appRestored() {
+export async function appCreated() {
   while (!window.jupyterapp) await new Promise((resume) => setTimeout(resume, 50));
   app = window.jupyterapp;
-  await app.restored;
 }
 
-export const isNotebook = (widget) => Boolean(widget?.context?.path.endsWith(".ipynb") && widget.sessionContext);
+export const isNotebook = (widget) => Boolean(widget?.context?.model.cells && widget.sessionContext);
 export const openNotebooks = () => [...app.shell.widgets("main")].filter(isNotebook);
-export const panelsOf = (path) => openNotebooks().filter(({ context }) => context.path === path);
 export const fileName = (panel) => panel.context.path.split("/").at(-1);
 export const openPath = (path) => app.commands.execute("docmanager:open", { path });
 
