@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 import websocket
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
+CONTROL, END = "\ue009", "\ue010"
 _PATIENCE = 120
 
 
@@ -22,12 +23,16 @@ def wait_until(condition):
 
 
 class Window:
-    def __init__(self, connection):
-        self.connection = connection
-        self.send("session.new", capabilities={})
+    def __init__(self, connection, process, first=True):
+        self.connection, self.process = connection, process
+        if first:
+            self.send("session.new", capabilities={})
         self.context = self.send("browsingContext.create", type="tab")["context"]
         size = {"width": 1366, "height": 900}
         self.send("browsingContext.setViewport", context=self.context, viewport=size)
+
+    def new_tab(self):
+        return Window(self.connection, self.process, first=False)
 
     def send(self, method, **params):
         self.connection.send(json.dumps({"id": 1, "method": method, "params": params}))
@@ -44,6 +49,17 @@ class Window:
         done = self.send("script.evaluate", expression=script, userActivation=True, **options)
         assert done["type"] == "success", done
         return done["result"].get("value")
+
+    def press(self, *chords):
+        """Press each chord, whose letters are held down together."""
+        actions = [
+            {"type": move, "value": key}
+            for chord in chords
+            for move in ("keyDown", "keyUp")
+            for key in chord
+        ]
+        keyboard = {"type": "key", "id": "keyboard", "actions": actions}
+        self.send("input.performActions", context=self.context, actions=[keyboard])
 
     def wait_for(self, script):
         return wait_until(lambda: self.evaluate(script))
@@ -68,6 +84,6 @@ def firefox(profile, downloads):
                 address = next(line for line in process.stderr if "ws://" in line).split()[-1]
                 options = {"timeout": _PATIENCE, "suppress_origin": True, "http_no_proxy": ["*"]}
                 with closing(websocket.create_connection(f"{address}/session", **options)) as link:
-                    yield Window(link)
+                    yield Window(link, process)
             finally:
                 process.terminate()

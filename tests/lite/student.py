@@ -1,5 +1,6 @@
 """A student at Chromium, on a site that is served under a path by a plain file server."""
 
+import json
 import threading
 from contextlib import contextmanager
 from functools import partial
@@ -16,6 +17,7 @@ PATIENCE = 600_000
 INSECURE_HOST = "course.test"
 # No other name resolves, so not even a worker's or a service worker's request can leave.
 _CLOSED = f"MAP {INSECURE_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+CLOSED_FLAGS = ["--no-proxy-server", f"--host-resolver-rules={_CLOSED}"]
 _REMEMBER = """
 window.saidAboutPython = new Set();
 addEventListener("DOMContentLoaded", () => {
@@ -24,6 +26,15 @@ addEventListener("DOMContentLoaded", () => {
   if (line) new MutationObserver(remember).observe(line, { childList: true });
 });
 """
+
+
+def notebook_text(*sources):
+    """A notebook's file, with a code cell for each source."""
+    empty = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    cells = [empty | {"source": source} for source in sources]
+    kernel = {"name": "python", "display_name": "Python"}
+    notebook = {"nbformat": 4, "nbformat_minor": 4, "metadata": {"kernelspec": kernel}}
+    return json.dumps(notebook | {"cells": cells}, ensure_ascii=False)
 
 
 class _QuietFiles(SimpleHTTPRequestHandler):
@@ -47,9 +58,8 @@ def served(site):
 @contextmanager
 def closed_chromium():
     """A Chromium that can reach only this computer."""
-    flags = ["--no-proxy-server", f"--host-resolver-rules={_CLOSED}"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=CLOSED_FLAGS)
         yield browser
         browser.close()
 
@@ -116,6 +126,7 @@ class Student:
         return cell.locator(".jp-OutputArea").text_content()
 
     def wait_until_saved(self):
+        self.sees("#course-saved", "Saved")
         self.page.wait_for_function("!jupyterapp.shell.currentWidget.context.model.dirty")
 
     def upload(self, path):
