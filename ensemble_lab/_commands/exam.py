@@ -29,6 +29,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=int,
         help="the length (default: 90, or less if the chapters have too few problems)",
     )
+    parser.add_argument(
+        "--no-derivations",
+        action="store_true",
+        help="ask for no proofs, which the book and the feedback on problem sets show",
+    )
     add_course_argument(parser)
     parser.add_argument(
         "--out", metavar="DIR", type=Path, help="the folder (default: the course's exams/NAME)"
@@ -38,12 +43,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from ensemble_lab.course.exams.chapters import in_words, read_chapters
     from ensemble_lab.course.exams.pages import counted
+    from ensemble_lab.course.exams.proofs import known_proofs
     from ensemble_lab.course.exams.write import write_exam
     from ensemble_lab.course.folder import Course
 
     chapters = read_chapters(args.chapters)
+    course = Course.open(args.course)
     exam, papers, keys, earlier = write_exam(
-        Course.open(args.course), args.name, chapters, args.versions, args.minutes, args.out
+        course, args.name, chapters, args.versions, args.minutes, args.out, not args.no_derivations
     )
     problems = counted(len(exam.problems), "problem")
     print(f"{exam.name}: {problems}, {exam.versions[0].points} points, {exam.minutes} minutes.")
@@ -53,6 +60,9 @@ def run(args: argparse.Namespace) -> int:
         print(f"There was no time for {in_words('chapter', exam.left_out)}.")
     if exam.alike:
         print(f"The same in more than one version: {in_words('problem', exam.alike)}.")
+    if proofs := list(known_proofs(course, exam)):
+        print("Students can know these derivations from their homework:", *proofs, sep="\n  ")
+        print("For an exam without them, add --no-derivations.")
     if earlier:
         print(f"The folder held different papers or keys. They are now in {earlier}")
     return 0

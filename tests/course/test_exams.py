@@ -1,6 +1,7 @@
 """`ensemble-lab exam`: what it draws, what it refuses, what it keeps, and how it prints."""
 
 import errno
+import json
 import re
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ from ensemble_lab._problems import generators
 from ensemble_lab._problems.instances import practice, wording
 from ensemble_lab._sets import SETS
 from ensemble_lab._sets.drawing import draw_problems
+from ensemble_lab._sets.notebook import set_notebook
 from ensemble_lab.cli import main
 from ensemble_lab.course.exams.chapters import in_words, read_chapters
 from ensemble_lab.course.exams.choosing import check_length, choose, working_time
@@ -272,3 +274,22 @@ def test_every_problem_prints_whole_on_a4_and_letter(whole_bank, tmp_path):
                     assert re.findall(r"top@(\d+)@", sheet) == re.findall(r"bottom@(\d+)@", sheet)
                     assert f"Page {number} of {len(sheets)}" in sheet
         assert not tab.outside and not tab.errors
+
+
+def test_a_derivation_that_feedback_spells_out_is_named_and_changes_no_paper(exam, course):
+    everything = "--chapters", "1-2"
+    assert "feedback" not in exam("quiz", *everything)
+    papers = files(course / "exams/quiz")
+    (course / "source/problems-1").mkdir(parents=True)
+    notebook = set_notebook("problems-1", draw_problems("problems-1", SEED))
+    (course / "source/problems-1/problems-1.ipynb").write_text(json.dumps(notebook), "utf-8")
+    last = draw_exam(SEED, "quiz", [1, 2]).problems[-1]
+    assert f'"{last.title}": feedback on problems-1 will spell' in exam("quiz", *everything)
+    (course / "submitted/s1/problems-1").mkdir(parents=True)
+    assert f'"{last.title}": feedback on problems-1 spells it out' in exam("quiz", *everything)
+    assert files(course / "exams/quiz") == papers
+
+    assert "feedback" not in exam("quiz", "--chapters", "1-2", "--no-derivations")
+    for chapter in range(1, 17):
+        problems = draw_exam(SEED, "quiz", [chapter], derivations=False).problems
+        assert "written" not in {part.kind for problem in problems for part in problem.parts}

@@ -73,13 +73,14 @@ def draw_exam(
     chapters: Iterable[int],
     versions: int = 1,
     minutes: int | None = None,
+    derivations: bool = True,
 ) -> Exam:
     """The exam that follows from the seed and the name. More versions leave the first unchanged."""
     name = _check_name(name)
     if not 1 <= versions <= len(ascii_uppercase):
         raise UserError(f"--versions must be from 1 to {len(ascii_uppercase)}, not {versions}")
     chapters = tuple(sorted(set(chapters)))
-    bank = generators(chapters)
+    bank = [item for item in generators(chapters) if derivations or not item.by_hand]
     minutes = check_length(bank, minutes)
     seed = f"exam {course_seed} {name.casefold()}"
     homework = _in_problem_sets(course_seed, chapters)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ensemble_lab._errors import UserError
 from ensemble_lab.course.exams.exam import Exam, draw_exam
 from ensemble_lab.course.exams.pages import render
-from ensemble_lab.course.folder import SEED_FILE, Course
+from ensemble_lab.course.folder import Course
 from ensemble_lab.course.writing import whole_file
 
 #: The course's folders whose files reach students.
@@ -37,25 +37,18 @@ def write_exam(
     versions: int = 1,
     minutes: int | None = None,
     out: Path | None = None,
+    derivations: bool = True,
 ) -> Written:
     """Write each version's paper and key to `out`, or else to `exams/NAME` in the course."""
-    exam = draw_exam(_seed(course), name, chapters, versions, minutes)
+    exam = draw_exam(course.seed, name, chapters, versions, minutes, derivations)
     folder = _check_folder(course, out or _usual_folder(course, exam.name))
     papers, keys = (
         {folder / f"{kind}-{one.letter}.html": render(kind, exam, one) for one in exam.versions}
         for kind in ("paper", "key")
     )
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # It may be outside the course.
     pages = {path: text.encode() for path, text in (papers | keys).items()}
     return Written(exam, list(papers), list(keys), _replace(folder, pages))
-
-
-def _seed(course: Course) -> str:
-    path = course.root / SEED_FILE
-    if not path.is_file() or not course.seed:
-        raise UserError(
-            f"{path} is missing or empty, and exams are drawn from it. Restore it from a backup"
-        )
-    return course.seed
 
 
 def _usual_folder(course: Course, name: str) -> Path:
