@@ -10,18 +10,12 @@ from importlib import import_module, metadata
 from ensemble_lab import _commands
 from ensemble_lab._errors import UserError
 
-_EXTRA_WITH = {
-    "jupyter_book": "book",
-    "jupyterlite_pyodide_kernel": "book",
-    "jupytext": "book",
-    "sphinx": "book",
-    "latex2mathml": "teach",
-    "markdown_it": "teach",
-    "mdit_py_plugins": "teach",
-    "nbgrader": "teach",
-    "nh3": "teach",
-    "sqlalchemy": "teach",
+#: What installs all that a command needs, where that is not the `teach` extra.
+_TO_INSTALL = {
+    "book": 'In a clone of the project, run: pip install ".[book]"',
+    "check": "Install the course again, with the command on the book's assignments page",
 }
+_TO_TEACH = 'In a clone of the project, run: pip install ".[teach]"'
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -37,7 +31,7 @@ def _parser() -> argparse.ArgumentParser:
         name = found.name.replace("_", "-")
         subparser = subparsers.add_parser(name, help=summary, description=about)
         command.configure(subparser)
-        subparser.set_defaults(run=command.run)
+        subparser.set_defaults(run=command.run, to_install=_TO_INSTALL.get(name, _TO_TEACH))
     return parser
 
 
@@ -53,13 +47,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (UserError, OSError) as error:
         problem = str(error)
     except ModuleNotFoundError as error:
-        extra = _EXTRA_WITH.get((error.name or "").partition(".")[0])
-        if extra is None:
+        package = (error.name or "").partition(".")[0]
+        if package == "ensemble_lab":
             raise
-        problem = (
-            f"this command needs {error.name}, which is not installed. "
-            f'In a clone of the project, run: pip install ".[{extra}]"'
-        )
+        problem = f"this command needs {package}, which is not installed. {args.to_install}"
     except KeyboardInterrupt:
         return 130
     print(f"ensemble-lab: {problem}", file=sys.stderr)
