@@ -1,12 +1,21 @@
-"""The wheel works outside the checkout, and nothing writes into it."""
+"""The whole wheel and the students' work outside the checkout, and nothing writes into them."""
 
+import json
 import os
+import re
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
 
 import pytest
+
+from ensemble_lab._assignments.exercise import read_exercise
+from ensemble_lab._assignments.notebooks import released_notebook
+from ensemble_lab._sets.drawing import draw_problems
+from ensemble_lab._sets.notebook import set_notebook
+from ensemble_lab._site.lite.wheels import write_student_wheel
+from ensemble_lab.course.demo.synthetic import filled_in
 
 CHECKOUT = Path(__file__).parent.parent
 
@@ -18,18 +27,28 @@ def run(*command, cwd):
     return done.stdout.strip()
 
 
-@pytest.fixture(scope="module")
-def python(tmp_path_factory):
+def installed(wheel):
     """An environment with the wheel. It borrows the dependencies, so as to need no network."""
-    home = tmp_path_factory.mktemp("wheel")
-    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", home, cwd=CHECKOUT)
+    home = wheel.parent
     run(sys.executable, "-m", "venv", "--without-pip", "env", cwd=home)
     python = home / "env" / ("Scripts" if os.name == "nt" else "bin") / "python"
-    install = ["install", "--no-deps", "--no-index", *home.glob("*.whl")]
+    install = ["install", "--no-deps", "--no-index", "--no-compile", wheel]
     run(sys.executable, "-m", "pip", "--python", python, *install, cwd=home)
     packages = run(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))", cwd=home)
     Path(packages, "borrowed.pth").write_text(sysconfig.get_path("purelib"), "utf-8")
     return python
+
+
+@pytest.fixture(scope="module")
+def python(tmp_path_factory):
+    home = tmp_path_factory.mktemp("wheel")
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", home, cwd=CHECKOUT)
+    return installed(*home.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def students_python(tmp_path_factory):
+    return installed(write_student_wheel(tmp_path_factory.mktemp("student")))
 
 
 def package_of(python):
@@ -76,3 +95,27 @@ def test_an_installed_copy_makes_and_grades_a_course(python, tmp_path):
     ]
     assert "80.0 / 80" in run(python, *demo, cwd=tmp_path)
     assert files_under(package) == before
+
+
+def test_the_students_wheel_brings_what_the_whole_one_does(students_python, python):
+    program = "from importlib.metadata import requires; print(*requires('ensemble-lab'), sep='\\n')"
+    theirs, whole = (run(p, "-c", program, cwd=p.parent) for p in (students_python, python))
+    assert theirs.splitlines() == [line for line in whole.splitlines() if "extra" not in line]
+
+
+@pytest.mark.parametrize("name", ["voting", "problems-1"])
+def test_the_students_wheel_checks_a_notebook(students_python, tmp_path, name):
+    if name == "voting":
+        notebook = filled_in(released_notebook(name), read_exercise(name).solutions)
+    else:
+        notebook = set_notebook(name, draw_problems(name, "seed"))
+    (tmp_path / f"{name}.ipynb").write_text(json.dumps(notebook), "utf-8")
+    assert run(students_python.with_name("ensemble-lab"), "check", f"{name}.ipynb", cwd=tmp_path)
+
+
+def test_the_students_wheel_imports_nothing_that_it_lacks(students_python):
+    package = package_of(students_python)
+    pattern = r"(?m)^ *from ensemble_lab\.([\w.]+) import"
+    sources = (path.read_text("utf-8") for path in package.rglob("*.py"))
+    paths = {package / name.replace(".", "/") for s in sources for name in re.findall(pattern, s)}
+    assert paths and all(path.is_dir() or path.with_suffix(".py").is_file() for path in paths)

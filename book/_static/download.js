@@ -41,3 +41,9 @@ for (const link of document.querySelectorAll("a[download][href$='.ipynb']")) {
     loadNotebook(link.href).then(({ name, text }) => saveFile(name, text), (error) => alert(error.message));
   });
 }
+
+// The commands that install the students' wheel, on a site that was built without its address.
+const UNKNOWN_ADDRESS = "https://the-book.invalid";
+for (const command of document.querySelectorAll(".install pre")) {
+  command.textContent = command.textContent.replace(UNKNOWN_ADDRESS, bookAddress);
+}

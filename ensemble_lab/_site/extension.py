@@ -100,7 +100,7 @@ def _generate(app: Sphinx, page: str, source: list[str]) -> None:
         app.env.note_dependency(str(app.env.doc2path(links.GLOSSARY)))
     if execution.needs_running(source[0], Path(app.config.chapter_cache)):
         _LOG.warning("no outputs: its code failed, or changed during the build", location=page)
-    source[0] = generated.expand(source[0], app.config.lite)
+    source[0] = generated.expand(source[0], app.config.lite, app.config.book_url)
     if page in _CHAPTER_PAGES:
         source[0] += practice.section(_CHAPTER_PAGES[page])
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from ensemble_lab import datasets
 from ensemble_lab._assignments.exercise import assignments, read_exercise
 from ensemble_lab._assignments.notebooks import released_notebook
-from ensemble_lab._sections import CHAPTERS
+from ensemble_lab._sections import CHAPTERS, is_known
 from ensemble_lab._site import api
-from ensemble_lab._site.downloads import run_link, write_download
+from ensemble_lab._site.downloads import PLACEHOLDER, run_link, write_download
+from ensemble_lab._site.lite.wheels import student_wheel_name, write_student_wheel
 
 _MARKER = re.compile(r"^<!-- generate (\w+) ?(\w+)? -->$", re.MULTILINE)
 
@@ -53,13 +54,17 @@ def _part(marker: re.Match[str], lite: bool) -> str:
     return _PARTS[name](argument) if argument else _PARTS[name]()
 
 
-def expand(text: str, lite: bool) -> str:
+def expand(text: str, lite: bool, book_url: str) -> str:
     """`text` with each marker replaced by its MyST. `lite` is whether the site has JupyterLite."""
+    address = book_url.rstrip("/") if is_known(book_url) else PLACEHOLDER
+    text = text.replace("{{wheel}}", f"assignments/{student_wheel_name()}")
+    text = text.replace("{{site}}", address)
     return _MARKER.sub(partial(_part, lite=lite), text)
 
 
 def write_assignments(site: Path, book_url: str) -> None:
-    """Put the students' notebooks, which have no solutions and no seed, in `site/assignments`."""
+    """Put the students' notebooks and wheel, which hold no answers, in `site/assignments`."""
+    write_student_wheel(site / "assignments")
     for name in assignments():
         path = site / "assignments" / f"{name}.ipynb"
         write_download(path, partial(released_notebook, name), book_url)

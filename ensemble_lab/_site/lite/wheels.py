@@ -1,72 +1,87 @@
-"""The wheels that the browser loads, packed with no network from what is installed here."""
+"""The wheels on the site, packed with no network from what is installed here.
 
-import base64
-import hashlib
+Ours is the students' edition of the package. A browser loads it, and so does `pip install`.
+"""
+
 import re
-import zipfile
+import tempfile
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
+from typing import Any
+
+from hatchling.builders.wheel import WheelBuilder
 
 from ensemble_lab._assignments.exercise import assignments, public_source
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 #: What the notebooks need and Pyodide does not have. All are pure Python.
 BUNDLED = "comm", "fastjsonschema", "ipywidgets", "nbformat"
-#: The parts of the package that no notebook runs. `_content` has the model answers.
-_LEFT_OUT = {"__main__.py", "_commands", "_content", "_problems", "_site", "cli.py", "course"}
 #: These leave out each `corpus.txt`, which has right answers, and any stray file.
 _SHIPPED = "**/*.py", "datasets/tables/*"
-_WHEEL = "Wheel-Version: 1.0\nGenerator: ensemble-lab\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+#: `_content` has the model answers, and `_problems` the generators. No student runs the others.
+_LEFT_OUT = re.compile(r"(_content|_problems|_commands|_site|course)/|_sets/(drawing|notebook)")
+_FOR_STUDENTS = "_commands/__init__.py", "_commands/check.py"
 
-Files = Iterator[tuple[str, bytes]]
+
+def student_wheel_name() -> str:
+    """The name of the file that `write_student_wheel` writes."""
+    return f"ensemble_lab-{metadata.version('ensemble-lab')}-py3-none-any.whl"
 
 
-def _own_files(version: str) -> Files:
+def _own_files() -> Iterator[str]:
     for pattern in _SHIPPED:
         for path in _PACKAGE.glob(pattern):
-            name = path.relative_to(_PACKAGE)
-            if name.parts[0] not in _LEFT_OUT:
-                yield f"ensemble_lab/{name.as_posix()}", path.read_bytes()
-    for assignment in assignments():
-        yield f"ensemble_lab/_content/exercises/{assignment}.md", public_source(assignment).encode()
-    about = f"Metadata-Version: 2.1\nName: ensemble-lab\nVersion: {version}\n"
-    yield f"ensemble_lab-{version}.dist-info/METADATA", about.encode()
+            name = path.relative_to(_PACKAGE).as_posix()
+            if not _LEFT_OUT.match(name):
+                yield name
+    yield from _FOR_STUDENTS
 
 
-def _installed_files(name: str) -> Files:
-    """A distribution's package, its description and its licence."""
-    wanted = re.compile(rf"{name}/(?!.*(__pycache__|tests)/)|.*\.dist-info/(METADATA|.*LICENSE)")
-    for path in metadata.files(name) or []:
-        if wanted.match(path.as_posix()):
-            yield path.as_posix(), path.read_binary()
+def _build(folder: Path, project: dict[str, Any], contents: dict[str, dict[str, str]]) -> Path:
+    """Pack a wheel. `contents` holds hatchling's tables, from paths here to names in the wheel."""
+    version = metadata.version(project["name"])
+    config = {
+        "project": project | {"version": version},
+        "tool": {"hatch": {"build": {"ignore-vcs": True, "targets": {"wheel": contents}}}},
+    }
+    with tempfile.TemporaryDirectory() as empty:
+        [path] = WheelBuilder(empty, config=config).build(directory=str(folder.resolve()))
+    return Path(path)
 
 
-def _record_line(name: str, data: bytes) -> str:
-    digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
-    return f"{name},sha256={digest},{len(data)}\n"
+def write_student_wheel(folder: Path) -> Path:
+    """Write this package's wheel, with no solution, rubric, sample answer or generator."""
+    ours = metadata.distribution("ensemble-lab")
+    project = {
+        "name": ours.name,
+        "description": "The students' edition: the library, and the checks that notebooks call",
+        "requires-python": ours.metadata["Requires-Python"],
+        "dependencies": [each for each in ours.requires or [] if "extra ==" not in each],
+        "scripts": {script.name: script.value for script in ours.entry_points},
+    }
+    files = {str(_PACKAGE / name): f"ensemble_lab/{name}" for name in _own_files()}
+    with tempfile.TemporaryDirectory() as exercises:
+        for name in assignments():
+            Path(exercises, f"{name}.md").write_bytes(public_source(name).encode())
+        files[exercises] = "ensemble_lab/_content/exercises"
+        return _build(folder, project, {"force-include": files})
 
 
-def _write_wheel(folder: Path, stem: str, contents: Files) -> Path:
-    files = dict(sorted(contents))
-    files[f"{stem}.dist-info/WHEEL"] = _WHEEL.encode()
-    record = f"{stem}.dist-info/RECORD"
-    lines = [_record_line(name, data) for name, data in files.items()]
-    files[record] = "".join([*lines, f"{record},,\n"]).encode()
-    path = folder / f"{stem}-py3-none-any.whl"
-    with zipfile.ZipFile(path, "w") as wheel:
-        for name, data in files.items():
-            # A ZipInfo has a fixed date, so the same files always give the same wheel.
-            wheel.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-    return path
+def _write_installed(folder: Path, name: str) -> Path:
+    """A distribution's package, without its tests, and its licence."""
+    files = {str(path.locate()): path.as_posix() for path in metadata.files(name) or []}
+    in_package = re.compile(rf"{name}/(?!.*(__pycache__|tests)/)")
+    licence = re.compile(r".*\.dist-info/.*LICENSE")
+    contents = {
+        "force-include": {
+            path: inside for path, inside in files.items() if in_package.match(inside)
+        },
+        "extra-metadata": {path: Path(path).name for path in files if licence.match(files[path])},
+    }
+    return _build(folder, {"name": name, "requires-python": ">=3"}, contents)
 
 
 def write_wheels(folder: Path) -> list[Path]:
-    """Write the wheels of `BUNDLED` and of this package, less its model answers, to `folder`."""
-    folder.mkdir(parents=True, exist_ok=True)
-    version = metadata.version("ensemble-lab")
-    wheels = [_write_wheel(folder, f"ensemble_lab-{version}", _own_files(version))]
-    for name in BUNDLED:
-        stem = f"{name}-{metadata.version(name)}"
-        wheels.append(_write_wheel(folder, stem, _installed_files(name)))
-    return wheels
+    """Write the wheels that a browser loads: the students' and those of `BUNDLED`."""
+    return [write_student_wheel(folder), *(_write_installed(folder, name) for name in BUNDLED)]
