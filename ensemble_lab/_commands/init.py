@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
         f"Made a course in {course.root}, with {', '.join(assignments())}, "
         f"and problems-1 to problems-{len(SETS)}.\n"
         "  Give students release/NAME/NAME.ipynb, and keep the rest private.\n"
-        "  Set due dates in deadlines.toml.\n"
+        "  Set due dates in deadlines.toml. Feedback holds back the answers until they pass.\n"
         "  Bring in their work with `ensemble-lab collect`, or put it in submitted/STUDENT/NAME/.\n"
         "  Then run `ensemble-lab grade NAME --course DIR`."
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import Exporter
+from nbgrader.utils import rmtree
 from traitlets import default
 
 from ensemble_lab.course.folder import SECRET_FILE, TIMESTAMP_FILE, Course
@@ -30,6 +31,8 @@ class FeedbackExporter(Exporter):
         course = Course.open(Path(self.config.CourseDirectory.root))
         if name not in self.marks:
             self.marks[name] = read_marks(course, name)
+            if words := self.marks[name].hold.for_instructor():
+                self.log.warning("%s", words)
         [result] = [each for each in self.marks[name].results if each.person.id == student]
         if result.cause:
             self.log.warning("The page of %s has no mark: %s", student, result.cause)
@@ -49,5 +52,8 @@ class FeedbackExporter(Exporter):
         if not (submitted / f"{name}.ipynb").exists():
             for notebook in submitted.glob("*.ipynb"):
                 files[f"{notebook.stem}.html"] = page.encode()
+        # nbgrader has copied the files of `source/` here, by way of `autograded/`.
+        if course.feedback(name, student).is_dir():
+            rmtree(str(course.feedback(name, student)))
         for file, data in files.items():
             write_atomically(course.feedback(name, student) / file, data)

@@ -99,15 +99,12 @@ def _question_html(texts: Iterable[Text], mathml: bool) -> Markup:
 def _part(marks: ClassMarks, result: Result, question: Question, mathml: bool) -> Part:
     graded = result.record.questions.get(question.id) if result.record else None
     verdict = graded.verdict if graded else None
-    part = Part(question, result.marks[question.id], verdict, question.title)
-    if question.id in marks.typed:
-        part.title = marks.typed[question.id].title
-    elif wording := marks.wordings.get(question.id):
-        part.title = wording.title if question.by_hand else question.title
+    part = Part(question, result.marks[question.id], verdict, marks.label(question))
+    if question.id not in marks.typed and (wording := marks.wordings.get(question.id)):
         part.words = _question_html(wording.words, mathml)
         part.earlier = _question_html(wording.earlier, mathml)
     marking = result.markings.get(question.id)
-    if marking and marks.rubrics[question.id].items:
+    if marking and marks.rubrics[question.id].items and not marks.hold:
         part.lines = rubric_lines(marks.rubrics[question.id], marking, question.points, mathml)
         if extra_credit := result.extra_credit[question.id]:
             part.lines.append(Line("other", "Extra credit.", extra_credit))
@@ -142,12 +139,17 @@ def feedback_page(course: Course, marks: ClassMarks, result: Result, mathml: boo
 
     Without `mathml`, formulas stay as TeX, for Jupyter to typeset.
     """
-    cells = read_cells(course.autograded(marks.name, result.person.id)) if result.marks else []
+    # In a problem set, even a part's mark or a comment can tell a classmate its answer.
+    total_only = bool(marks.hold and marks.typed)
+    in_full = result.marks and not total_only
+    cells = read_cells(course.autograded(marks.name, result.person.id)) if in_full else []
     return render(
         "feedback.html",
         marks=marks,
         result=result,
-        parts=_parts(marks, result, cells, mathml) if result.marks else [],
+        total_only=total_only,
+        awaiting=sum(q.points for q in marks.questions if result.marks.get(q.id, 0) is None),
+        parts=_parts(marks, result, cells, mathml) if in_full else [],
         cells=cells,
         experiments=_experiments(cells),
         book_url=course.book_url,

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import ensemble_lab
 from ensemble_lab._judging.verdict import Verdict
+from ensemble_lab._runner.files import files_in
 from ensemble_lab.course.folder import Course
-from ensemble_lab.course.master import load_master
 from ensemble_lab.course.publish.fingerprints import Piece, pieces
 from ensemble_lab.course.publish.marks import ClassMarks, Question, Status, read_marks
 from ensemble_lab.course.publish.pages import read_cells, render
@@ -114,7 +114,7 @@ def missed_items(marks: ClassMarks) -> list[MissedItem]:
             wholly = [student for student, part in given.items() if part == worst]
             partly = [student for student, part in given.items() if 0 < part < 1]
             if item.share and (wholly or partly):
-                about = question.title, item.for_students, item.share * question.points
+                about = marks.label(question), item.for_students, item.share * question.points
                 found.append(MissedItem(*about, wholly, partly, len(given)))
     return sorted(found, key=lambda item: (-item.share, -len(item.wholly)))
 
@@ -130,6 +130,12 @@ def _pieces_in(cells: Iterable[Mapping[str, Any]], given: Collection[str] = ()) 
     return [piece for source in code if source not in given for piece in pieces(source)]
 
 
+def _pieces_beside(course: Course, name: str, student: str) -> list[Piece]:
+    """The code in the Python files that came with a notebook."""
+    files = (path for path in files_in(course.submitted(name, student)) if path.suffix == ".py")
+    return [piece for path in files for piece in pieces(path.read_text("utf-8-sig", "replace"))]
+
+
 def reference_pieces() -> list[Piece]:
     package = Path(ensemble_lab.__file__).parent
     modules = sorted(path for pattern in _REFERENCE for path in package.glob(pattern))
@@ -138,15 +144,21 @@ def reference_pieces() -> list[Piece]:
 
 def copies(course: Course, marks: ClassMarks) -> list[Copy]:
     """What was handed out is worked out from `source/`, since `release/` may be gone."""
-    master = load_master(course, marks.name)
+    master = marks.master
     given = {cell.source for cell in master.released.cells}
-    students = (result.person.id for result in marks.results if result.marks)
-    work = {s: _pieces_in(read_cells(course.autograded(marks.name, s)), given) for s in students}
+    work = {}
+    for student in (result.person.id for result in marks.results if result.marks):
+        cells = read_cells(course.autograded(marks.name, student))
+        work[student] = _pieces_in(cells, given) + _pieces_beside(course, marks.name, student)
+    scaffolding = _pieces_in(master.released.cells)
+    for file, data in master.files.items():
+        if file.endswith(".py"):
+            scaffolding += pieces(data.decode("utf-8-sig", "replace"))
     published = {
         "the model solutions": _pieces_in(master.source.cells),
         "the reference library": reference_pieces(),
     }
-    return find_copies(work, published, scaffolding=_pieces_in(master.released.cells))
+    return find_copies(work, published, scaffolding)
 
 
 def write_report(course: Course, name: str, path: Path | None = None) -> Path:
