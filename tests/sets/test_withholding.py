@@ -101,3 +101,14 @@ def test_a_rubrics_words_wait_too_where_each_mark_is_shown(graded):
     page = feedback_page(graded, marks, marks.results[0])
     assert "Marks by question" in page and "Expand the square" not in page
     assert "shows how this answer was marked" in page
+
+
+def test_an_entry_for_a_marker_is_shown_as_theirs_to_decide(graded):
+    marks = read_marks(graded, NAME)
+    result = marks.results[0]
+    del result.record.questions["test_1a"]
+    result.record.waiting["test_1a"] = "three <b>eighths"
+    for mark, words in (None, "has still to read"), (2, "Right.</span> A"), (0, "right.</span> A"):
+        result.marks["test_1a"] = mark
+        page = feedback_page(graded, marks, result)
+        assert words in page and "three &lt;b&gt;eighths" in page

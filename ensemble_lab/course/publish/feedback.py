@@ -13,10 +13,11 @@ from ensemble_lab._judging.verdict import Verdict
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.publish.marks import ClassMarks, Question, Result
 from ensemble_lab.course.publish.outputs import Output, cell_outputs
-from ensemble_lab.course.publish.pages import read_cells, render
+from ensemble_lab.course.publish.pages import read_notebook, render
 from ensemble_lab.course.publish.rich_text import rich_line, rich_text
 from ensemble_lab.course.questions import Text, written_answer
 from ensemble_lab.course.rubrics import Marking, Rubric
+from ensemble_lab.course.stray import Stray
 
 
 class Line(NamedTuple):
@@ -142,7 +143,8 @@ def feedback_page(course: Course, marks: ClassMarks, result: Result, mathml: boo
     # In a problem set, even a part's mark or a comment can tell a classmate its answer.
     total_only = bool(marks.hold and marks.typed)
     in_full = result.marks and not total_only
-    cells = read_cells(course.autograded(marks.name, result.person.id)) if in_full else []
+    path = course.autograded(marks.name, result.person.id)
+    cells, metadata = read_notebook(path) if in_full else ([], {})
     return render(
         "feedback.html",
         marks=marks,
@@ -151,6 +153,7 @@ def feedback_page(course: Course, marks: ClassMarks, result: Result, mathml: boo
         awaiting=sum(q.points for q in marks.questions if result.marks.get(q.id, 0) is None),
         parts=_parts(marks, result, cells, mathml) if in_full else [],
         cells=cells,
+        stray=Stray.of(metadata),
         experiments=_experiments(cells),
         book_url=course.book_url,
         mathml=mathml,

@@ -36,10 +36,16 @@ def render(template: str, **values: Any) -> str:
     return page.encode("utf-8", errors="replace").decode("utf-8")
 
 
-def read_cells(path: Path) -> list[dict[str, Any]]:
-    """The cells of one of the course's own notebooks, each with `source` and `nbgrader`."""
-    cells = json.loads(path.read_text("utf-8-sig"))["cells"] if path.is_file() else []
-    return [
+def read_notebook(path: Path) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    """The cells, each with `source` and `nbgrader`, and the metadata of a course's own notebook."""
+    notebook = json.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
+    cells = [
         cell | {"source": "".join(cell["source"]), "nbgrader": cell["metadata"].get("nbgrader", {})}
-        for cell in cells
+        for cell in notebook.get("cells", [])
     ]
+    return cells, notebook.get("metadata", {})
+
+
+def read_cells(path: Path) -> list[dict[str, Any]]:
+    """The cells that `read_notebook` gives."""
+    return read_notebook(path)[0]

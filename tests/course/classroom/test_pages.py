@@ -7,12 +7,13 @@ from html import unescape
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from ensemble_lab._assignments.exercise import read_exercise
 from ensemble_lab._assignments.notebooks import assignment_seed
 from ensemble_lab._judging.verdict import Diagnosis, Result
 from ensemble_lab._sections import LOCAL_BOOK_URL, SECTIONS
 from ensemble_lab.course.publish.feedback import feedback_page
 from ensemble_lab.course.publish.marks import read_marks
-from ensemble_lab.course.publish.report import distribution, mistakes, tally
+from ensemble_lab.course.publish.report import copies, distribution, mistakes, tally
 from ensemble_lab.course.records import read_record
 from tests.book.browser import CHROMIUM, DESKTOP, PHONE, Tab, chromium
 from tests.course.classroom.samples import (
@@ -97,8 +98,19 @@ def test_the_report_counts_what_was_graded_and_changes_nothing(graded, lab):
     assert (graded.root / "gradebook.db").read_bytes() == before
     page = (graded.root / "reports/voting.html").read_text("utf-8")
     assert "Close to the model solutions (1)" in page
+    assert ">Written question 1<" in page and ">1. The majority vote<" in page
+    assert WRITTEN[0] not in page
     assert "no notebook, only voting.pdf" in page
     assert str(SECTIONS[diagnosis(graded).section]) in unescape(page)
+
+
+def test_model_solutions_in_a_helper_module_are_listed(graded):
+    marks = read_marks(graded, "voting")
+    write(graded.autograded("voting", "101"), '{"cells": []}')
+    assert ["101"] not in [copy.students for copy in copies(graded, marks)]
+    solutions = "\n".join(read_exercise("voting").solutions.values())
+    write(graded.submitted("voting", "101") / "lib/helpers.py", solutions)
+    assert (["101"], "the model solutions") in [copy[:2] for copy in copies(graded, marks)]
 
 
 def test_before_any_submission(course, lab):
