@@ -10,43 +10,71 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import nbformat
-from nbformat.v4 import new_code_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
+from nbgrader.api import MissingEntry
 
 from ensemble_lab.cli import main
 from ensemble_lab.course.create import create_course
+from ensemble_lab.course.decisions import decide, entries
 from ensemble_lab.course.folder import Course
+from ensemble_lab.course.gradebook import graded_cells, open_gradebook, released_entry
+from ensemble_lab.course.hand_marks import place_of
 from tests.course.classroom import samples
 from tests.course.classroom.lms import Canvas, Moodle, Student, as_csv
 
 LAYOUTS = ("canvas", "moodle", "folders", "files", "nbgrader")
 POINTS = {"a": 5, "b": 10, "c": 20, "d": 40}  # No two sets of right answers have one total.
+WRITTEN_POINTS, TYPED_POINTS = 100, 80
+#: What is typed, and whether it is right. Only a person can read the last two.
+ENTRIES = {"": False, "2.56": True, "64/25": True, "1.6": False, "as in my notes": True, "?": False}
+STRAY = ("a comment", "a raw cell", "the last cell", "a PDF")
 DUE = datetime(2027, 2, 5, 17, tzinfo=UTC)
 IDS = ("s{}", "00{}", "{}", "ab_{}", "élève-{}", "2027_{}", "X.{}")
 FIRST_NAMES = ("Student", "Élève", "Schüler", "Schäler", "学生", "=Student")
 LAST_NAMES = ("One", "Two", "O'Three", "Four_Five", "Six-Seven")
 NOTEBOOKS = ("my work.ipynb", "voting_2027_02_05.ipynb", "Voting (1).ipynb", "voting.ipynb.txt")
+TYPED_TEST = """from ensemble_lab.checks import check_answer
+check_answer("voting", "1a", decimals=2)
+### BEGIN HIDDEN TESTS
+check_answer("voting", "1a", decimals=2, key={
+    "format": 1, "answer": 2.56, "tolerance": 0.02, "also_accept": [], "mistakes": [],
+    "working": ["Square it."], "section": "1: The crowd beats its average member",
+})
+### END HIDDEN TESTS"""
 
 
 def small_course(folder):
-    """Its one answer is a text, and each test passes if the text holds that test's letter."""
+    """Each test of its code passes if a text holds that test's letter. Two questions follow."""
 
-    def cell(source, name, **kind):
+    def cell(source, name, make=new_code_cell, **kind):
         about = dict.fromkeys(("grade", "solution", "locked", "task"), False)
         about |= {"grade_id": name, "schema_version": 3, **kind}
-        return new_code_cell(source, id=name, metadata={"nbgrader": about})
+        return make(source, id=name, metadata={"nbgrader": about})
 
-    answer = '### BEGIN SOLUTION\nANSWER = "abcd"\n### END SOLUTION'
+    answer = '### BEGIN SOLUTION\nLETTERS = "abcd"\n### END SOLUTION'
     cells = [cell(answer, "answer", solution=True)]
     for letter, points in POINTS.items():
-        test = f"assert {letter!r} in ANSWER"
+        test = f"assert {letter!r} in LETTERS"
         cells.append(cell(test, f"test_{letter}", grade=True, locked=True, points=points))
+    cells += [
+        new_markdown_cell("### Why does it work?", id="question"),
+        cell(
+            "Luck.", "written", new_markdown_cell, solution=True, grade=True, points=WRITTEN_POINTS
+        ),
+        new_markdown_cell("**(1a)** What is the square of 1.6?", id="part-1a"),
+        cell(
+            '### BEGIN SOLUTION\nanswer_1a = "2.56"\n### END SOLUTION', "answer_1a", solution=True
+        ),
+        cell(TYPED_TEST, "test_1a", grade=True, locked=True, points=TYPED_POINTS),
+    ]
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     source = folder / "voting.ipynb"
     nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), source)
@@ -59,6 +87,9 @@ class Work:
 
     letters: str | None
     time: datetime
+    #: The text in the written answer's cell, then the kind and text of any stray work.
+    written: tuple[str, str, str]
+    entry: str
     timed: bool = False
 
 
@@ -74,6 +105,11 @@ class Term:
         self.points = dict(POINTS)
         self.extensions = {}
         self.work = {}
+        #: The work that was last graded, which is what a marker sees.
+        self.graded = {}
+        #: What the gradebook holds: each student's hand mark, with the work that it was given to.
+        self.hand_marks = {}
+        self.backups = []
         self.collected = []
         self.seen = Counter()
         self.plain_roster = self.layout != "moodle" and (self.layout != "canvas" or seed % 2)
@@ -110,34 +146,58 @@ class Term:
         lines += [f'"{who}" = "{due:%Y-%m-%d %H:%M} UTC"' for who, due in self.extensions.items()]
         samples.write(self.course.root / "deadlines.toml", "\n".join(lines))
 
-    def notebook(self, source):
-        self.released.cells[0].source = f"{source}  # {self.rng.random()}"
-        return nbformat.writes(self.released)
+    def notebook(self, source, written=("", "", ""), entry=""):
+        notebook = deepcopy(self.released)
+        cells = {cell.id: cell for cell in notebook.cells}
+        answer, kind, words = written
+        cells["answer"].source = f"{source}  # {self.rng.random()}"
+        cells["written"].source = answer or cells["written"].source
+        cells["answer_1a"].source = f'answer_1a = "{entry}"'
+        below = notebook.cells.index(cells["written"]) + 1
+        if kind == "a comment":
+            notebook.cells.insert(below, new_code_cell(f"# {words}"))
+        elif kind == "a raw cell":
+            notebook.cells.insert(below, new_raw_cell(words))
+        elif kind == "the last cell":
+            notebook.cells.append(new_markdown_cell(words))
+        return nbformat.writes(notebook)
+
+    def written_work(self, student):
+        """Often the same as before. The choices are few, so an earlier version can come back."""
+        rng = self.rng
+        if student in self.work and rng.random() < 0.4:
+            return self.work[student].written
+        kind = rng.choice(["", "", "", *STRAY[: 3 if self.layout == "files" else 4]])
+        words = kind and f"{rng.choice(['Errors cancel', 'Votes differ'])}, says {kind}."
+        return rng.choice(["", "", "It averages.", "It is lucky."]), kind, words
 
     def hand_in(self, student, day):
         """The answer is in the notebook, a module or a data file. A draft may lie beside it."""
         rng = self.rng
         letters = "".join(letter for letter in POINTS if rng.random() < 0.6)
         unique = f"\n# {rng.getrandbits(64)}".replace("e", "")
-        files, source = {}, f"ANSWER = {letters!r}"
+        files, source = {}, f"LETTERS = {letters!r}"
         kind = "inline" if self.layout == "files" else rng.choice(["inline", "module", "data"])
         if kind == "module":
-            files["helpers.py"], source = source + unique, "from helpers import ANSWER"
+            files["helpers.py"], source = source + unique, "from helpers import LETTERS"
         elif kind == "data":
             flat = self.layout == "canvas" or self.lms.form.endswith("_")
             name = rng.choice(["my data.csv", "part-1.csv", "x.csv" if flat else "data/é 1.csv"])
-            files[name], source = letters + unique, f"ANSWER = open({name!r}).read()"
+            files[name], source = letters + unique, f"LETTERS = open({name!r}).read()"
         exact = self.layout in ("files", "nbgrader") or rng.random() < 0.7
         name = "voting.ipynb" if exact else rng.choice(NOTEBOOKS)
-        files[name] = self.notebook(source)
+        written, entry = self.written_work(student), rng.choice(list(ENTRIES))
+        files[name] = self.notebook(source, written, entry)
+        if written[1] == "a PDF":
+            files["scan.pdf"] = written[2]
         if exact and self.layout != "files" and rng.random() < 0.4:
             draft = rng.choice(["voting-old.ipynb", "a draft.ipynb", "voting (2).ipynb"])
-            files[draft] = self.notebook("ANSWER = 'a'")
+            files[draft] = self.notebook("LETTERS = 'a'")
         elif rng.random() < 0.1:
             files[name], letters = files[name][:-200] + unique, None
         when = DUE + timedelta(days=day - 1, minutes=rng.randrange(24 * 60))
         self.lms.submit(student, files, when)
-        self.work[student] = Work(letters, when)
+        self.work[student] = Work(letters, when, written, entry)
 
     def download(self):
         if self.layout in ("canvas", "moodle"):
@@ -216,30 +276,77 @@ class Term:
             self.extensions[student] = DUE + timedelta(hours=rng.randrange(1, 72))
             self.write_deadlines()
 
+    def grade(self):
+        self.must("grade", "--jobs", 1)
+        self.graded = dict(self.work)
+
+    def mark(self, share):
+        """Written answers are marked as in formgrader, which shows whatever was last graded."""
+        rows = {row["email"]: id for id, row in self.export()[1].items()}
+        for student, work in self.graded.items():
+            if work.letters is not None and self.rng.random() < share:
+                mark = self.rng.randint(1, WRITTEN_POINTS)
+                with suppress(MissingEntry):  # The gradebook is from before their first upload.
+                    samples.hand_mark(self.course, rows[student.email], "written", mark)
+                    self.hand_marks[student] = work.written, mark
+                    self.seen["hand marks"] += 1
+        with open_gradebook(self.course) as gradebook:
+            db = gradebook.db.connection()
+            place = place_of(graded_cells(released_entry(gradebook, "voting"))["test_1a"])
+            for entry in entries(db, place):
+                if self.rng.random() < share:
+                    is_right = any(text in entry.text for text in ENTRIES if ENTRIES[text])
+                    decide(db, place, entry.id, is_right, TYPED_POINTS)
+                    self.seen["decided entries"] += 1
+            gradebook.db.commit()
+
+    def mishap(self):
+        """Make a backup of the gradebook, restore one, or clear the records."""
+        rng, gradebook = self.rng, self.course.root / "gradebook.db"
+        if rng.random() < 0.3 and self.backups:
+            stored, hand_marks = rng.choice(self.backups)
+            gradebook.write_bytes(stored)
+            self.hand_marks = dict(hand_marks)
+            self.seen["restored backups"] += 1
+        if rng.random() < 0.2 and (self.course.root / "records").is_dir():
+            shutil.rmtree(self.course.root / "records")
+            self.seen["cleared records"] += 1
+        if rng.random() < 0.6:
+            self.backups.append((gradebook.read_bytes(), dict(self.hand_marks)))
+
+    def export(self, *options):
+        return self.must("export", *options), samples.exported(self.course)
+
     def course_id(self, student):
-        self.must("export")
-        rows = samples.exported(self.course).values()
+        rows = self.export()[1].values()
         [found] = [row["student_id"] for row in rows if row["email"] == student.email]
         return found
 
     def right_mark(self, student, course_id, late):
         work = self.work[student]
+        seen, by_hand = self.hand_marks.get(student, (("", "", ""), 0))
+        assert seen == work.written, "Nobody has marked this written answer."
         raw = sum(self.points[letter] for letter in work.letters)
+        raw += by_hand + TYPED_POINTS * ENTRIES[work.entry]
         due = self.extensions.get(course_id) or student.extension or student.override or DUE
         hours = math.ceil((work.time - due - timedelta(minutes=15)) / timedelta(hours=1))
         share = max(0, hours) / 240 if late else 0
-        return max(0, raw - sum(self.points.values()) * share)
+        return max(0, raw - self.total * share)
 
-    def check(self, graded):
-        """Each mark is right, or blank with a cause. Sound, timed and graded work has its mark."""
+    @property
+    def total(self):
+        return sum(self.points.values()) + WRITTEN_POINTS + TYPED_POINTS
+
+    def check(self, finished):
+        """Each mark is right, or blank with a cause. In the end, sound and timed work has one."""
         sheet = samples.write(self.folder / "lms.csv", self.lms.sheet())
         to_lms = self.layout in ("canvas", "moodle")
-        said = self.must("export", *(["--sheet", sheet] if to_lms else []))
+        said, rows = self.export(*(["--sheet", sheet] if to_lms else []))
+        rows = rows.values()
         out = self.course.root / "exports/voting"
         if to_lms:
             self.lms.upload(samples.table(out / f"{self.layout}-upload.csv"))
             received = self.lms.upload_feedback(samples.unzipped(out / "feedback.zip"))
-        rows = samples.exported(self.course).values()
         assert sorted(row["email"] for row in rows) == sorted(s.email for s in self.students)
         for student in self.students:
             [row] = [row for row in rows if row["email"] == student.email]
@@ -249,7 +356,10 @@ class Term:
             elif not row["score"]:
                 self.seen["blank and explained"] += 1
                 assert row["cause"] and row["cause"] in said
-                assert not (graded and work.timed and work.letters is not None), row
+                assert not (finished and work.timed and work.letters is not None), row
+            elif row["status"] == "awaiting hand marks":
+                self.seen["awaiting a marker"] += 1
+                assert not finished, row
             else:
                 self.seen["right marks"] += 1
                 mark = self.right_mark(student, row["student_id"], late=work.timed)
@@ -257,20 +367,25 @@ class Term:
                 assert work.timed or "no known hand-in time" in said
                 if to_lms:
                     key = (student, "HW 1: Voting (5)") if self.layout == "canvas" else student
-                    assert abs(self.lms.marks[key] - mark * 50 / sum(self.points.values())) < 0.02
+                    assert abs(self.lms.marks[key] - mark * 50 / self.total) < 0.02
                     assert f"For {row['student_id']} " in received[student][1]
 
     def play(self):
         self.write_deadlines()
-        for day in range(self.rng.randint(2, 3)):
+        for day in range(self.rng.randint(2, 4)):
             self.hand_in_and_collect(day)
-            if day == 0 and self.rng.random() < 0.5:
-                self.must("grade", "--jobs", 1)
+            self.mishap()
+            if self.rng.random() < 0.7:
+                self.grade()
+            self.mishap()
+            self.mark(share=0.6)
             self.change_something()
-        self.check(graded=False)
-        self.must("grade", "--jobs", 1)
+            self.check(finished=False)
+        self.grade()
+        self.check(finished=False)
+        self.mark(share=1)
         self.change_something()
-        self.check(graded=True)
+        self.check(finished=True)
         return self.seen
 
 

@@ -21,11 +21,11 @@ def test_neither_a_draft_nor_a_name_from_the_lms_costs_marks(original, tmp_path)
     term = Term(0, original, tmp_path)
     students = [Student("", "Student", name, "", n) for n, name in enumerate(["One", "Two"], 1)]
     canvas, moodle = Canvas(students[:1], {}), Moodle(students[1:])
-    source = "from helpers import START\nANSWER = START + open('my data.csv').read()"
+    source = "from helpers import START\nLETTERS = START + open('my data.csv').read()"
     for lms, end in [(canvas, "c"), (canvas, "cd"), (moodle, "cd")]:
         files = {
             "voting.ipynb": term.notebook(source),
-            "voting-old.ipynb": term.notebook("ANSWER = ''"),
+            "voting-old.ipynb": term.notebook("LETTERS = ''"),
         }
         lms.submit(lms.students[0], files | {"helpers.py": "START = 'ab'", "my data.csv": end})
         term.collect(lms.download(), None, None)
