@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 import ensemble_lab
 from ensemble_lab import datasets
-from ensemble_lab._estimator.table import Columns
+from ensemble_lab._engine.estimator.table import Columns
 
 #: The limits on a tree: (max_leaf_nodes, max_depth).
 SHAPES = {"31 leaves": (31, None), "depth 5": (None, 5)}

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 import ensemble_lab
 from ensemble_lab import datasets
-from ensemble_lab._estimator.table import Columns
+from ensemble_lab._engine.estimator.table import Columns
 
 #: The class name before its suffix, and the settings that both libraries get.
 MODELS = {

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator.arguments import Model, training_set
-from ensemble_lab._estimator.base import Classifier
-from ensemble_lab._estimator.members import class_votes
-from ensemble_lab._estimator.validation import (
+from ensemble_lab._engine.estimator.arguments import Model, training_set
+from ensemble_lab._engine.estimator.base import Classifier
+from ensemble_lab._engine.estimator.members import class_votes
+from ensemble_lab._engine.estimator.validation import (
     Array,
     check_integer,
     check_labels,
@@ -18,10 +18,16 @@ from ensemble_lab._estimator.validation import (
     check_weights,
     make_rng,
 )
-from ensemble_lab._reweighted import SMALLEST_WEIGHT, Reweighted, Round, keep_alone, learner_for
+from ensemble_lab._engine.reweighted import (
+    SMALLEST_WEIGHT,
+    Reweighted,
+    Round,
+    keep_alone,
+    learner_for,
+)
+from ensemble_lab._engine.trees.engine import as_shares, member_outputs
 from ensemble_lab.dropout import softmax
 from ensemble_lab.trees import DecisionTreeClassifier
-from ensemble_lab.trees.engine import as_shares, member_outputs
 from ensemble_lab.voting import weighted_vote
 
 __all__ = ["AdaBoostClassifier", "adaboost_round", "fit_adaboost", "predict_adaboost"]

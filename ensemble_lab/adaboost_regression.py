@@ -12,10 +12,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator.arguments import Model, numbers, training_set
-from ensemble_lab._estimator.base import Regressor
-from ensemble_lab._estimator.members import quantities
-from ensemble_lab._estimator.validation import (
+from ensemble_lab._engine.estimator.arguments import Model, numbers, training_set
+from ensemble_lab._engine.estimator.base import Regressor
+from ensemble_lab._engine.estimator.members import quantities
+from ensemble_lab._engine.estimator.validation import (
     Array,
     check_choice,
     check_integer,
@@ -23,9 +23,15 @@ from ensemble_lab._estimator.validation import (
     check_weights,
     make_rng,
 )
-from ensemble_lab._reweighted import SMALLEST_WEIGHT, Reweighted, Round, keep_alone, learner_for
+from ensemble_lab._engine.reweighted import (
+    SMALLEST_WEIGHT,
+    Reweighted,
+    Round,
+    keep_alone,
+    learner_for,
+)
+from ensemble_lab._engine.trees.engine import as_shares, member_outputs
 from ensemble_lab.trees import DecisionTreeRegressor
-from ensemble_lab.trees.engine import as_shares, member_outputs
 
 __all__ = ["AdaBoostRegressor", "fit_adaboost_regression", "predict_adaboost_regression"]
 

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._bagged import Bagged
-from ensemble_lab._estimator.arguments import Model, numbers, training_set
-from ensemble_lab._estimator.base import Classifier, Regressor, check_model, r_squared
-from ensemble_lab._estimator.draws import Sampler
-from ensemble_lab._estimator.members import class_probabilities, class_votes, quantities
-from ensemble_lab._estimator.validation import Array, check_choice, check_integer
+from ensemble_lab._engine.bagged import Bagged
+from ensemble_lab._engine.estimator.arguments import Model, numbers, training_set
+from ensemble_lab._engine.estimator.base import Classifier, Regressor, check_model, r_squared
+from ensemble_lab._engine.estimator.draws import Sampler
+from ensemble_lab._engine.estimator.members import class_probabilities, class_votes, quantities
+from ensemble_lab._engine.estimator.validation import Array, check_choice, check_integer
+from ensemble_lab._engine.trees.engine import count_features
 from ensemble_lab.bootstrap import bootstrap_indices
 from ensemble_lab.trees import DecisionTreeClassifier, DecisionTreeRegressor
-from ensemble_lab.trees.engine import count_features
 
 __all__ = ["BaggingClassifier", "BaggingRegressor", "fit_bagging", "predict_with_spread"]
 

@@ -10,10 +10,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator.base import Classifier, Ensemble, check_model, clone
-from ensemble_lab._estimator.frames import take_rows
-from ensemble_lab._estimator.members import class_votes, fit_on_labels
-from ensemble_lab._estimator.validation import Seed, check_number, make_rng
+from ensemble_lab._engine.estimator.base import Classifier, Ensemble, check_model, clone
+from ensemble_lab._engine.estimator.frames import take_rows
+from ensemble_lab._engine.estimator.members import class_votes, fit_on_labels
+from ensemble_lab._engine.estimator.validation import Seed, check_number, make_rng
 from ensemble_lab.trees import DecisionTreeClassifier
 
 __all__ = ["ThreeLearnerBoostClassifier", "predict_three", "second_subset", "third_subset"]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator.validation import Array, check_integer, check_number
+from ensemble_lab._engine.estimator.validation import Array, check_integer, check_number
 
 __all__ = ["bootstrap_indices", "oob_error", "out_of_bag"]
 

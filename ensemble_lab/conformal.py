@@ -13,8 +13,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator.arguments import numbers
-from ensemble_lab._estimator.validation import Array, check_labels, check_number, check_targets
+from ensemble_lab._engine.estimator.arguments import numbers
+from ensemble_lab._engine.estimator.validation import (
+    Array,
+    check_labels,
+    check_number,
+    check_targets,
+)
 
 __all__ = ["conformal_intervals", "conformal_quantile", "conformal_sets"]
 

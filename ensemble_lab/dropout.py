@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator.arguments import numbers, probability, shaped
-from ensemble_lab._estimator.validation import check_number
+from ensemble_lab._engine.estimator.arguments import numbers, probability, shaped
+from ensemble_lab._engine.estimator.validation import check_number
 
 __all__ = [
     "cross_entropy",

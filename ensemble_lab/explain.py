@@ -17,11 +17,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator.base import Estimator
-from ensemble_lab._estimator.frames import is_frame
-from ensemble_lab._estimator.table import as_table
-from ensemble_lab._estimator.validation import Array, check_integer
-from ensemble_lab._mixing import (
+from ensemble_lab._engine.estimator.base import Estimator
+from ensemble_lab._engine.estimator.frames import is_frame
+from ensemble_lab._engine.estimator.table import as_table
+from ensemble_lab._engine.estimator.validation import Array, check_integer
+from ensemble_lab._engine.mixing import (
     column_number,
     in_same_order,
     mix_rows,
@@ -29,7 +29,7 @@ from ensemble_lab._mixing import (
     typical_values,
     with_value,
 )
-from ensemble_lab._tree_shap import sum_over_leaves, trees_of
+from ensemble_lab._engine.tree_shap import sum_over_leaves, trees_of
 
 __all__ = [
     "PartialDependence",

@@ -8,11 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._bagged import Bagged
-from ensemble_lab._estimator.arguments import training_set
-from ensemble_lab._estimator.draws import Sampler
-from ensemble_lab._estimator.validation import Array, check_integer
-from ensemble_lab._estimator.weighting import ClassWeight, class_weights
+from ensemble_lab._engine.bagged import Bagged
+from ensemble_lab._engine.estimator.arguments import training_set
+from ensemble_lab._engine.estimator.draws import Sampler
+from ensemble_lab._engine.estimator.validation import Array, check_integer
+from ensemble_lab._engine.estimator.weighting import ClassWeight, class_weights
+from ensemble_lab._engine.trees.engine import MaxFeatures, member_leaves
 from ensemble_lab.bagging import BaggedClassifier, BaggedRegressor
 from ensemble_lab.bootstrap import bootstrap_indices
 from ensemble_lab.trees import (
@@ -21,7 +22,6 @@ from ensemble_lab.trees import (
     grow_tree,
     predict_tree,
 )
-from ensemble_lab.trees.engine import MaxFeatures, member_leaves
 from ensemble_lab.trees.growing import Node
 from ensemble_lab.voting import majority_vote
 

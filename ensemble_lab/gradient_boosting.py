@@ -11,11 +11,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._boosted import Boosted
-from ensemble_lab._estimator import losses
-from ensemble_lab._estimator.arguments import Model, numbers, training_set
-from ensemble_lab._estimator.base import Classifier, Regressor
-from ensemble_lab._estimator.validation import Array, check_choice, check_integer, check_number
+from ensemble_lab._engine.boosted import Boosted
+from ensemble_lab._engine.estimator import losses
+from ensemble_lab._engine.estimator.arguments import Model, numbers, training_set
+from ensemble_lab._engine.estimator.base import Classifier, Regressor
+from ensemble_lab._engine.estimator.validation import (
+    Array,
+    check_choice,
+    check_integer,
+    check_number,
+)
 
 __all__ = [
     "GradientBoostingClassifier",

@@ -19,18 +19,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator import losses
-from ensemble_lab._estimator.base import Classifier, Regressor
-from ensemble_lab._estimator.validation import (
+from ensemble_lab._engine.estimator import losses
+from ensemble_lab._engine.estimator.base import Classifier, Regressor
+from ensemble_lab._engine.estimator.validation import (
     Array,
     check_choice,
     check_integer,
     check_labels,
     check_number,
 )
-from ensemble_lab._estimator.weighting import ClassWeight, class_weights, weighted_quantile
-from ensemble_lab._histogram.estimator import HistGradientBoosting
-from ensemble_lab._histogram.splits import MIN_HESSIAN
+from ensemble_lab._engine.estimator.weighting import ClassWeight, class_weights, weighted_quantile
+from ensemble_lab._engine.histogram.estimator import HistGradientBoosting
+from ensemble_lab._engine.histogram.splits import MIN_HESSIAN
 from ensemble_lab.trees.split import thresholds
 
 __all__ = [

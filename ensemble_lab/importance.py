@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator.frames import reordered_column, with_column
-from ensemble_lab._estimator.table import as_table
-from ensemble_lab._estimator.validation import Seed, check_integer, make_rng
+from ensemble_lab._engine.estimator.frames import reordered_column, with_column
+from ensemble_lab._engine.estimator.table import as_table
+from ensemble_lab._engine.estimator.validation import Seed, check_integer, make_rng
 
 __all__ = ["Importances", "permutation_importance"]
 

@@ -8,14 +8,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator.base import Classifier, Estimator, Regressor
-from ensemble_lab._estimator.validation import (
+from ensemble_lab._engine.estimator.base import Classifier, Estimator, Regressor
+from ensemble_lab._engine.estimator.validation import (
     check_flag,
     check_integer,
     check_number,
     check_weights,
 )
-from ensemble_lab._estimator.weighting import ClassWeight, class_weights
+from ensemble_lab._engine.estimator.weighting import ClassWeight, class_weights
 from ensemble_lab.dropout import softmax
 
 __all__ = [

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator.base import Classifier, Estimator, Regressor
-from ensemble_lab._estimator.progress import show_progress
-from ensemble_lab._estimator.validation import (
+from ensemble_lab._engine.estimator.base import Classifier, Estimator, Regressor
+from ensemble_lab._engine.estimator.progress import show_progress
+from ensemble_lab._engine.estimator.validation import (
     Seed,
     check_choice,
     check_integer,

@@ -10,7 +10,7 @@ import numpy as np
 
 import ensemble_lab
 from ensemble_lab import datasets
-from ensemble_lab._estimator.validation import check_choice, check_integer
+from ensemble_lab._engine.estimator.validation import check_choice, check_integer
 
 __all__ = ["ERRORS", "METHODS", "reproduce"]
 

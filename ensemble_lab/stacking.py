@@ -11,15 +11,21 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator.arguments import Model, training_set
-from ensemble_lab._estimator.base import Classifier, Regressor, check_model, clone
-from ensemble_lab._estimator.committee import Committee, folds
-from ensemble_lab._estimator.members import (
+from ensemble_lab._engine.estimator.arguments import Model, training_set
+from ensemble_lab._engine.estimator.base import Classifier, Regressor, check_model, clone
+from ensemble_lab._engine.estimator.committee import Committee, folds
+from ensemble_lab._engine.estimator.members import (
     class_probabilities,
     class_votes,
     quantities,
 )
-from ensemble_lab._estimator.validation import Array, Seed, check_flag, check_integer, make_rng
+from ensemble_lab._engine.estimator.validation import (
+    Array,
+    Seed,
+    check_flag,
+    check_integer,
+    make_rng,
+)
 from ensemble_lab.learners import LinearRegression, LogisticRegression
 
 __all__ = ["StackingClassifier", "StackingRegressor", "fit_stacking", "predict_stacking"]

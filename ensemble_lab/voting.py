@@ -10,15 +10,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator.arguments import numbers, shaped
-from ensemble_lab._estimator.base import Classifier, Regressor
-from ensemble_lab._estimator.committee import Committee, check_cv
-from ensemble_lab._estimator.members import (
+from ensemble_lab._engine.estimator.arguments import numbers, shaped
+from ensemble_lab._engine.estimator.base import Classifier, Regressor
+from ensemble_lab._engine.estimator.committee import Committee, check_cv
+from ensemble_lab._engine.estimator.members import (
     class_probabilities,
     class_votes,
     quantities,
 )
-from ensemble_lab._estimator.validation import Seed, check_choice, check_integer, check_weights
+from ensemble_lab._engine.estimator.validation import (
+    Seed,
+    check_choice,
+    check_integer,
+    check_weights,
+)
 
 __all__ = [
     "RULES",

@@ -7,8 +7,9 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import KFold, cross_val_score
 
 import ensemble_lab as el
-from ensemble_lab import _bagged, datasets
-from ensemble_lab._estimator.table import Columns
+from ensemble_lab import datasets
+from ensemble_lab._engine import bagged as _bagged
+from ensemble_lab._engine.estimator.table import Columns
 from ensemble_lab.bootstrap import bootstrap_indices, oob_error, out_of_bag
 from ensemble_lab.learners import PolynomialRegression
 
@@ -135,7 +136,7 @@ def test_features_are_drawn_afresh_at_each_split_and_importance_finds_the_useful
 def test_many_rows_are_predicted_in_blocks_with_the_same_result(monkeypatch):
     forest = el.RandomForestClassifier(5, random_state=0).fit(X, y)
     expected = forest.predict_proba(X)
-    monkeypatch.setattr("ensemble_lab.trees._fast.grove.WALKERS", 50)
+    monkeypatch.setattr("ensemble_lab._engine.trees.grove.WALKERS", 50)
     assert (forest.predict_proba(X) == expected).all()
 
 

@@ -10,7 +10,7 @@ from sklearn import ensemble, inspection
 
 import ensemble_lab as lab
 from ensemble_lab import datasets, explain
-from ensemble_lab._tree_shap import leaves
+from ensemble_lab._engine.tree_shap import leaves
 from ensemble_lab.explain import partial_dependence, shapley_values, tree_shapley_values
 from ensemble_lab.learners import LinearRegression
 

@@ -3,7 +3,7 @@ import pytest
 from sklearn import ensemble
 
 from ensemble_lab import GradientBoostingClassifier, GradientBoostingRegressor, datasets
-from ensemble_lab._estimator.weighting import quantile_by_group
+from ensemble_lab._engine.estimator.weighting import quantile_by_group
 
 SETTINGS = {"n_estimators": 12, "learning_rate": 0.3, "max_depth": 2, "min_samples_leaf": 10}
 

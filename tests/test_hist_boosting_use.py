@@ -7,7 +7,7 @@ import pytest
 
 from ensemble_lab import HistGradientBoostingClassifier as Classifier
 from ensemble_lab import HistGradientBoostingRegressor as Regressor
-from ensemble_lab._histogram import binning
+from ensemble_lab._engine.histogram import binning
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(500, 3))

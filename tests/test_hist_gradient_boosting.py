@@ -9,7 +9,7 @@ from sklearn import ensemble
 from ensemble_lab import HistGradientBoostingClassifier as Classifier
 from ensemble_lab import HistGradientBoostingRegressor as Regressor
 from ensemble_lab import hist_gradient_boosting as plain
-from ensemble_lab._histogram import binning, rows, sums
+from ensemble_lab._engine.histogram import binning, rows, sums
 
 
 def table(n_rows=600, n_features=5, seed=0, integers=False):

@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 
 import ensemble_lab as el
 from ensemble_lab import datasets, explain
-from ensemble_lab._threads import map_on_threads
+from ensemble_lab._engine.threads import map_on_threads
 
 X, y = datasets.make_few_useful(150, rng=0, n_features=6)
 FRAME = pd.DataFrame(X, columns=list("abcdef"))

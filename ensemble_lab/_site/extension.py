@@ -20,12 +20,12 @@ from sphinxcontrib.bibtex.style.referencing import BracketStyle
 from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
 from tqdm import tqdm
 
+from ensemble_lab._engine.threads import usable_cores
 from ensemble_lab._paths import content_root
 from ensemble_lab._sections import CHAPTERS, LOCAL_BOOK_URL
 from ensemble_lab._site import execution, generated, links, notebooks, practice, search, slides
 from ensemble_lab._site.downloads import run_link, write_download
 from ensemble_lab._site.quiz import QuizDirective
-from ensemble_lab._threads import usable_cores
 
 _LOG = logging.getLogger(__name__)
 #: The number of the chapter on each page.

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator.arguments import numbers, training_set
-from ensemble_lab._estimator.validation import Array, check_integer
+from ensemble_lab._engine.estimator.arguments import numbers, training_set
+from ensemble_lab._engine.estimator.validation import Array, check_integer
 from ensemble_lab.trees.split import best_split
 
 Node = dict[str, Any]

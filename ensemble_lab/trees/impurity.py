@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator.validation import Array, check_choice, check_weights
+from ensemble_lab._engine.estimator.validation import Array, check_choice, check_weights
 
 __all__ = ["entropy", "gini", "information_gain"]
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._estimator.validation import Array
+from ensemble_lab._engine.estimator.validation import Array
 from ensemble_lab.trees.impurity import impurity_decrease
 
 __all__ = ["best_split", "thresholds"]

@@ -12,9 +12,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from ensemble_lab.trees import _fast
-from ensemble_lab.trees._fast.growth import Rules, grow
-from ensemble_lab.trees._fast.ranks import RankedTable
+from ensemble_lab._engine import trees as _fast
+from ensemble_lab._engine.trees.growth import Rules, grow
+from ensemble_lab._engine.trees.ranks import RankedTable
 
 #: Which argument NumPy casts to an index by its "safe" rule.
 INDEX_ARGUMENT = {"take": 1, "repeat": 1, "bincount": 0, "reduceat": 1}

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ensemble_lab._engine.trees import counting, search, sorting
 from ensemble_lab.forest import RandomForestClassifier, RandomForestRegressor
 from ensemble_lab.trees import DecisionTreeClassifier, DecisionTreeRegressor
-from ensemble_lab.trees._fast import counting, search, sorting
 from ensemble_lab.trees.impurity import impurity_decrease
 from ensemble_lab.trees.split import best_split, thresholds
 

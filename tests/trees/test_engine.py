@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from sklearn import tree as peer
 
-from ensemble_lab.trees._fast.growth import Rules, grow
-from ensemble_lab.trees._fast.ranks import RankedTable
-from ensemble_lab.trees._fast.segments import radix_order
+from ensemble_lab._engine.trees.growth import Rules, grow
+from ensemble_lab._engine.trees.ranks import RankedTable
+from ensemble_lab._engine.trees.segments import radix_order
 
 TASKS = [("squared_error", 0), ("gini", 2), ("gini", 6), ("entropy", 3)]
 

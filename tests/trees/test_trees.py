@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn import tree as peer
 
 from ensemble_lab import DecisionTreeClassifier, DecisionTreeRegressor, datasets
-from ensemble_lab.trees._fast.search import draw_features
+from ensemble_lab._engine.trees.search import draw_features
 from ensemble_lab.trees.impurity import entropy, gini, information_gain, squared_error
 from ensemble_lab.trees.split import best_split
 

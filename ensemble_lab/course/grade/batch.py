@@ -10,11 +10,11 @@ from nbformat import NotebookNode
 from nbgrader.utils import rmtree
 from tqdm import tqdm
 
+from ensemble_lab._engine.threads import usable_cores
 from ensemble_lab._errors import UserError
 from ensemble_lab._runner.launch import Launcher
 from ensemble_lab._runner.reading import printable
 from ensemble_lab._runner.repair import repair_notebook
-from ensemble_lab._threads import usable_cores
 from ensemble_lab.course.deadlines import read_deadlines, settle
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.grade.confinement import Confinement, confinement_for

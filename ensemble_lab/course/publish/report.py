@@ -16,7 +16,7 @@ from ensemble_lab.course.publish.pages import read_cells, render
 from ensemble_lab.course.publish.similarity import Copy, find_copies
 from ensemble_lab.course.writing import write_atomically
 
-_REFERENCE = ("*.py", "trees/**/*.py", "_estimator/*.py", "_judging/*.py", "_assignments/**/*.py")
+_REFERENCE = ("*.py", "trees/*.py", "_engine/**/*.py", "_judging/*.py", "_assignments/**/*.py")
 
 
 class Tally(NamedTuple):

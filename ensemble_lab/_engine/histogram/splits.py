@@ -1,0 +1,188 @@
+"""The best split of a node, from its histogram. It compares all features and bins at once."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ensemble_lab._engine.estimator.validation import Array
+from ensemble_lab._engine.histogram.binning import MAX_BINS
+from ensemble_lab._engine.histogram.sums import BinnedTable, Packed, Sums
+
+#: The least H that each side of a split must have. A leaf's value is divided by it.
+MIN_HESSIAN = 1e-3
+
+#: A gain below this share of the node's own G^2 / (H + l2) is only rounding error.
+ROUNDING = 1e-13
+
+#: Categories are put in order of G / (H + this), which moves the rare ones towards the middle.
+CATEGORY_SMOOTHING = 10
+
+#: A category with less H than this many of the node's average rows is not placed by its own sums.
+MIN_CATEGORY_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The limits on a tree, and the penalty on its leaves."""
+
+    max_leaf_nodes: float  # infinity for no limit
+    max_depth: float
+    min_samples_leaf: int
+    min_hessian: float
+    l2: float
+    max_features: float
+
+
+class Split(NamedTuple):
+    """Bins above `last_bin` go right or, for a categorical feature, those in `right_bins`."""
+
+    feature: int
+    last_bin: int
+    missing_right: bool
+    right_bins: Array | None  # 256 booleans
+
+    def goes_right(self, bins: Array, missing_bin: int | None) -> Array:
+        """Which of these bins go right. `missing_bin` may be None if no cell is missing."""
+        if self.right_bins is not None:
+            return self.right_bins.take(bins, mode="clip")
+        if self.missing_right or missing_bin is None:
+            return bins > self.last_bin
+        return (bins > self.last_bin) & (bins != missing_bin)
+
+
+class Choice(NamedTuple):
+    """A node's best split."""
+
+    score: float  # the sum of G^2 / (H + l2) over the two sides
+    split: Split
+    left: Sums
+
+
+class Search:
+    """The search for one tree. It works in the units of that tree's packed rows."""
+
+    def __init__(
+        self, table: BinnedTable, packed: Packed, rules: Rules, rng: np.random.Generator
+    ) -> None:
+        self.table = table
+        self.packed = packed
+        self.rng = rng
+        self.l2 = rules.l2 * packed.hessian_scale
+        # One unit is too small to change a choice, but it keeps an empty side from dividing by 0.
+        self.search_l2 = max(round(self.l2, 0), 1.0)
+        self.min_hessian = max(rules.min_hessian * packed.hessian_scale, 1)
+        self.min_rows = rules.min_samples_leaf
+        self.n_drawn = math.ceil(rules.max_features * table.n_features)
+
+    def can_split(self, node: Sums) -> bool:
+        """Whether the node is large enough for two children."""
+        return node.n_rows >= 2 * self.min_rows and 2 * self.min_hessian <= node.H
+
+    def leaf_value(self, node: Sums) -> float:
+        """-G / (H + l2). Only a root can have less than the least H."""
+        value = -node.G / (max(node.H, self.min_hessian) + self.l2)
+        return value * (self.packed.hessian_scale / self.packed.gradient_scale)
+
+    def real_gain(self, gain: float) -> float:
+        """A gain from `best`, as a fall in the loss."""
+        gradient_scale = self.packed.gradient_scale
+        return gain / gradient_scale * (self.packed.hessian_scale / gradient_scale)
+
+    def best(self, histogram: Array, node: Sums) -> tuple[float, Choice] | None:
+        """The highest gain and its split; None if no split that the rules allow has a gain."""
+        left_out = self._features_left_out()
+        best = None
+        if self.table.n_thresholds:
+            best = self._best_threshold(histogram, node, left_out)
+        if self.table.categorical:
+            other = self._best_set(histogram, node, left_out)
+            if best is None or other.score > best.score:
+                best = other
+        unsplit = node.G**2 / (node.H + self.search_l2)
+        if best is None or best.score <= unsplit * (1 + ROUNDING):
+            return None
+        return (best.score - unsplit) / 2, best
+
+    def _features_left_out(self) -> Array | None:
+        """Which features this node may not use; None if it may use all."""
+        if self.n_drawn == self.table.n_features:
+            return None
+        return self.rng.permutation(self.table.n_features) >= self.n_drawn
+
+    def _scores(self, left: Array, node: Sums) -> Array:
+        """The score of the split with each of these left sides. It works in place, for speed."""
+        G_left, H_left = left[0], left[1]
+        divisor = H_left + self.search_l2
+        scores = np.square(G_left)
+        scores /= divisor
+        np.subtract(node.H + 2 * self.search_l2, divisor, out=divisor)
+        right_scores = node.G - G_left
+        right_scores *= right_scores
+        right_scores /= divisor
+        scores += right_scores
+        return scores
+
+    def _is_too_small(self, H_left: Any, n_left: Any, node: Sums) -> Any:
+        """Whether a side of a split has too few rows or too little H. For numbers or arrays."""
+        too_few_rows = (n_left < self.min_rows) | (n_left > node.n_rows - self.min_rows)
+        return too_few_rows | (H_left < self.min_hessian) | (H_left > node.H - self.min_hessian)
+
+    def _best_threshold(self, histogram: Array, node: Sums, left_out: Array | None) -> Choice:
+        table = self.table
+        lefts = histogram[:, : table.n_thresholds]
+        scores = self._scores(lefts, node)
+        if left_out is not None:
+            scores[left_out[table.feature_of_place]] = 0
+        place = int(scores.argmax())
+        if self._is_too_small(lefts.item(1, place), lefts.item(2, place), node):
+            scores[self._is_too_small(lefts[1], lefts[2], node)] = 0  # Large nodes rarely need it.
+            place = int(scores.argmax())
+        feature = table.feature_of_place.item(place)
+        left = Sums(*histogram[:, place].tolist())
+        missing_place = table.missing_place.get(feature)
+        if missing_place is not None and histogram[2, missing_place]:
+            missing_right = place < missing_place
+        else:
+            missing_right = _right_is_larger(left, node)
+        split = Split(feature, table.bin_of_place.item(place), missing_right, None)
+        return Choice(scores.item(place), split, left)
+
+    def _best_set(self, histogram: Array, node: Sums, left_out: Array | None) -> Choice:
+        """Sort each feature's categories by G / H, and try sending either end of that order left.
+
+        The left side takes at most half of them, so the rare ones stay with the majority.
+        """
+        features = self.table.categorical
+        sums = histogram[:, self.table.n_thresholds :].reshape(3, len(features), -1)
+        G, H, counts = sums
+        is_common = H * node.n_rows >= MIN_CATEGORY_ROWS * node.H
+        ratio = G / (H + CATEGORY_SMOOTHING * self.packed.hessian_scale)
+        half_width = (sums.shape[2] + 1) // 2
+        keys = np.where(is_common, np.stack([ratio, -ratio]), np.inf)
+        order = keys.argsort(axis=2, kind="stable")[:, :, :half_width]  # (ends, features, bins)
+        lefts = sums[:, np.arange(len(features))[:, None], order].cumsum(axis=3)
+
+        scores = self._scores(lefts, node)
+        scores[self._is_too_small(lefts[1], lefts[2], node)] = 0
+        n_common = is_common.sum(axis=1, keepdims=True)
+        most_left = np.stack([n_common + 1, n_common - 1]) // 2
+        scores[(np.arange(half_width) >= most_left) | (n_common < 2)] = 0
+        if left_out is not None:
+            scores[:, left_out[features]] = 0
+        end, index, last = np.unravel_index(scores.argmax(), scores.shape)
+
+        left = Sums(*lefts[:, end, index, last].tolist())
+        right_bins = np.ones(MAX_BINS + 1, dtype=bool)
+        right_bins[order[end, index, : last + 1]] = False
+        missing_bin = self.table.binning.missing_bin[features[index]]
+        if not counts[index, missing_bin]:
+            right_bins[missing_bin] = _right_is_larger(left, node)
+        split = Split(features[index], 0, bool(right_bins[missing_bin]), right_bins)
+        return Choice(float(scores[end, index, last]), split, left)
+
+
+def _right_is_larger(left: Sums, node: Sums) -> bool:
+    """A node that trained on no missing cells sends them to the child with more rows."""
+    return 2 * left.n_rows <= node.n_rows
