@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
+from nbformat import NotebookNode, from_dict
+
 from ensemble_lab._judging.verdict import Flag, Verdict
 from ensemble_lab._runner.files import files_in
 from ensemble_lab.course.digests import files_digest
@@ -104,6 +106,14 @@ def read_record(course: Course, name: str, student: str) -> Record | None:
     except (FileNotFoundError, json.JSONDecodeError, UnicodeDecodeError):
         return None
     return Record.from_json(stored)
+
+
+def read_autograded(course: Course, name: str, student: str) -> NotebookNode | None:
+    """The graded notebook, or None if there is none that can be read. It is not validated."""
+    try:
+        return from_dict(json.loads(course.autograded(name, student).read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return None
 
 
 def write_record(course: Course, name: str, record: Record) -> None:

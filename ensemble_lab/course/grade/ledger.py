@@ -1,6 +1,6 @@
 """Writing marks into nbgrader's gradebook, one transaction a submission."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
 
@@ -19,7 +19,7 @@ from ensemble_lab.course.grade.migration import migrate
 from ensemble_lab.course.gradebook import answer_cells, graded_cells, open_gradebook, released_entry
 from ensemble_lab.course.hand_marks import note_hand_marks, place_of, rescale_hand_marks
 from ensemble_lab.course.master import Master
-from ensemble_lab.course.records import Record, read_record, write_record
+from ensemble_lab.course.records import Record, read_autograded, read_record, write_record
 from ensemble_lab.course.seen_work import UNKNOWN, Work, graded_files, same_text
 from ensemble_lab.course.staleness import complete_old_records
 from ensemble_lab.course.stray import Stray
@@ -84,6 +84,15 @@ class Ledger:
         files = graded_files(self.db.connection(), self.entry)
         records = (read_record(self.course, self.master.name, student) for student in files)
         return {r.student for r in records if r and r.submission_digest == files.get(r.student)}
+
+    def outdate_unless_shown(self, student: str, grades: Mapping[str, api.Grade]) -> None:
+        """If `autograded/` is newer than the gradebook, a marker may have seen either work."""
+        notebook = read_autograded(self.course, self.master.name, student)
+        shown = notebook.metadata.get(seen_work.KEY, {}) if notebook else {}
+        db = self.db.connection()
+        for name, grade in grades.items():
+            if name in shown and shown[name] != seen_work.work_of(db, grade.id).work:
+                seen_work.outdate(db, grade.id)
 
     def enter(self, notebook: NotebookNode, record: Record) -> None:
         """Store the automatic marks, then the record. Hand marks and comments are left alone."""

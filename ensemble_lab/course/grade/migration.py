@@ -4,10 +4,8 @@ Earlier releases kept the digests of a student's work in `records/`, not beside 
 They also gave a 0 to some answers that now wait for a marker.
 """
 
-import json
 from dataclasses import replace
 
-from nbformat import from_dict
 from nbgrader import api
 from nbgrader.utils import is_grade
 from sqlalchemy import select
@@ -20,7 +18,7 @@ from ensemble_lab.course.grade.judging import mark_typed
 from ensemble_lab.course.grade.submission import repair
 from ensemble_lab.course.gradebook import released_entry
 from ensemble_lab.course.master import Master
-from ensemble_lab.course.records import Record, is_stale, read_record, write_record
+from ensemble_lab.course.records import Record, is_stale, read_autograded, read_record, write_record
 from ensemble_lab.course.seen_work import UNKNOWN, WORK, Work
 from ensemble_lab.course.staleness import complete_old_records
 from ensemble_lab.course.stray import Stray
@@ -89,11 +87,8 @@ def _written(master: Master) -> set[str]:
 
 def _digests_in_autograded(course: Course, master: Master, student: str) -> dict[str, str]:
     """Without a record, what markers saw is the graded notebook, if an earlier release wrote it."""
-    try:
-        notebook = from_dict(json.loads(course.autograded(master.name, student).read_bytes()))
-    except (FileNotFoundError, ValueError):
-        return {}
-    if seen_work.KEY in notebook.metadata:
+    notebook = read_autograded(course, master.name, student)
+    if notebook is None or seen_work.KEY in notebook.metadata:
         return {}
     for cell in notebook.cells:
         cell.source = "".join(cell.source)

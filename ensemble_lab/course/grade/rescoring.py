@@ -3,14 +3,13 @@
 import json
 from pathlib import Path
 
-import nbformat
 from nbformat import NotebookNode
 from nbgrader import api
 from sqlalchemy import select
 
 from ensemble_lab.course.grade.ledger import Ledger
 from ensemble_lab.course.grade.submission import apply_points
-from ensemble_lab.course.records import read_record
+from ensemble_lab.course.records import read_autograded, read_record
 from ensemble_lab.course.staleness import complete_old_records
 from ensemble_lab.course.writing import write_atomically
 
@@ -24,6 +23,7 @@ def rescore(ledger: Ledger) -> None:
     for student in course.students(master.name):
         record = read_record(course, master.name, student)
         if record is None or not record.grader_digest or student not in entered:
+            ledger.outdate_unless_shown(student, grades.get(student, {}))
             continue  # It has to be run in any case.
         if not record.questions.keys() <= master.points.keys():
             continue  # So has this one, which was graded with other questions.
@@ -34,12 +34,11 @@ def rescore(ledger: Ledger) -> None:
     ledger.follow_decisions()
     ledger.db.commit()
     for student in behind:
-        path = course.autograded(master.name, student)
         record = read_record(course, master.name, student)
-        if record and path.is_file():
-            notebook = nbformat.from_dict(json.loads(path.read_bytes()))
+        notebook = read_autograded(course, master.name, student)
+        if record and notebook:
             apply_points(master, notebook, record)
-            write_notebook(path, notebook)
+            write_notebook(course.autograded(master.name, student), notebook)
             ledger.store_record(record)
 
 

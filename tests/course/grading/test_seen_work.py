@@ -84,6 +84,18 @@ def test_a_restored_gradebook_gives_no_mark_to_later_work(course, submit, grade)
     assert mark(course) is None
 
 
+def test_nor_does_it_give_a_later_mark_to_earlier_work(course, submit):
+    gradebook = course.root / "gradebook.db"
+    submit()
+    backup = gradebook.read_bytes()
+    submit("Second.")
+    gradebook.write_bytes(backup)
+    shutil.rmtree(course.root / "records")
+    hand_mark(course, "a", WRITTEN, 2)
+    submit()
+    assert mark(course) is None
+
+
 def test_rewording_the_assignment_keeps_the_marks(course, submit, grade):
     submit()
     with open_gradebook(course) as gradebook:  # A script need not set nbgrader's flag.
