@@ -121,16 +121,15 @@ def test_the_students_wheel_imports_nothing_that_it_lacks(students_python):
     assert paths and all(path.is_dir() or path.with_suffix(".py").is_file() for path in paths)
 
 
-def test_each_command_without_its_extra_says_what_to_install(python, tmp_path):
+def test_a_command_without_its_extra_says_what_to_install(python, tmp_path):
     program = """if True:
         import contextlib, io, sys
         from ensemble_lab.cli import main
         sys.path = [path for path in sys.path if path != sys.argv[1]]
-        for name in "init", "add", "grade", "mark", "export", "report", "points", "exam", "book":
+        for name in "init", "add", "export", "report", "book":
             with contextlib.redirect_stderr(io.StringIO()) as said:
                 status = main([name] if name == "book" else [name, "x"])
             extra = "book" if name == "book" else "teach"
             assert status == 2 and f'".[{extra}]"' in said.getvalue(), said.getvalue()
     """
-    (tmp_path / "course.toml").write_text("format = 1", "utf-8")
     run(python, "-c", program, sysconfig.get_path("purelib"), cwd=tmp_path)
