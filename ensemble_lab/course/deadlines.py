@@ -16,7 +16,7 @@ from sqlalchemy import Select, select
 
 from ensemble_lab._errors import UserError
 from ensemble_lab.course.folder import TIMESTAMP_FILE, Course
-from ensemble_lab.course.lms.roster import Directory, Person
+from ensemble_lab.course.lms.people import Directory, Person
 from ensemble_lab.course.receipts import read_receipts
 from ensemble_lab.course.times import read_due_date, read_stamp
 
@@ -24,6 +24,7 @@ FILE = "deadlines.toml"
 TEMPLATE = """\
 # Due dates and the late penalty. Work is late only if it has a due date and a known hand-in time.
 # After a change, run `ensemble-lab grade` or `ensemble-lab export`; nothing needs regrading.
+# Feedback holds back answers until the last due date or extension has passed.
 format = 1
 
 # time_zone = "Europe/London"  # for the dates below, and for times in rosters and worksheets
@@ -38,6 +39,7 @@ max_percent = 100
 # [voting.extensions]
 # "student-007" = "2027-02-08 17:00"
 """
+_DATES = ("due", "confirmed_due")
 _RATES = ("grace_minutes", "percent_per_day", "step_hours", "max_percent")
 
 
@@ -53,6 +55,8 @@ class Policy:
     max_percent: float = 100
     #: The due dates in Moodle's worksheet, by student id.
     in_lms: dict[str, datetime] = field(default_factory=dict)
+    #: A due date that stands even if its penalty wipes out most of the class.
+    confirmed_due: datetime | None = None
 
     def percent(self, late_by: timedelta) -> float:
         """The share of the points, in per cent, that is lost by being this late."""
@@ -100,6 +104,8 @@ class Lateness(NamedTuple):
     submitted: datetime | None = None
     due: datetime | None = None
     penalty: float = 0.0
+    #: The penalty as a share of the assignment's points.
+    percent: float = 0.0
 
     def charged(self, score: float) -> float:
         """The points taken from work that has this score. No score goes below 0."""
@@ -130,15 +136,13 @@ def _rates(table: dict[str, Any], others: tuple[str, ...], where: str) -> dict[s
 def _policy(
     table: dict[str, Any], rates: dict[str, Any], zone: ZoneInfo | None, where: str
 ) -> Policy:
-    rates = rates | _rates(table, ("due", "extensions"), where)
+    rates = rates | _rates(table, (*_DATES, "extensions"), where)
     granted = table.get("extensions", {})
     if not isinstance(granted, dict) or any(isinstance(v, dict) for v in granted.values()):
         raise UserError(f'{where}: write an extension like "student-007" = "2027-02-08 17:00".')
-    return Policy(
-        _moment(table["due"], zone, f"{where}: due") if "due" in table else None,
-        {who: _moment(due, zone, f"{where}: the date for {who}") for who, due in granted.items()},
-        **rates,
-    )
+    dates = {key: _moment(table[key], zone, f"{where}: {key}") for key in _DATES if key in table}
+    own = {who: _moment(due, zone, f"{where}: the date for {who}") for who, due in granted.items()}
+    return Policy(dates.get("due"), own, confirmed_due=dates.get("confirmed_due"), **rates)
 
 
 def read_deadlines(root: Path) -> Deadlines:
@@ -208,7 +212,7 @@ def lateness(submission: SubmittedAssignment, root: Path, policy: Policy) -> Lat
     due = policy.due_from(submission)
     percent = policy.percent(submitted - due) if submitted and due else 0
     penalty = round(submission.assignment.max_score * percent / 100, 2) if percent else 0.0
-    return Lateness(submitted, due, penalty)
+    return Lateness(submitted, due, penalty, percent)
 
 
 def _within_reach(gradebook: Gradebook, notebooks: Select) -> dict[str, float]:

@@ -1,12 +1,14 @@
 """The late policy, alone and through both ways of grading."""
 
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from nbgrader.api import Gradebook
 
 from ensemble_lab._errors import UserError
-from ensemble_lab.course.deadlines import TEMPLATE, Policy, read_deadlines
+from ensemble_lab.course.deadlines import TEMPLATE, Deadlines, Lateness, Policy, read_deadlines
+from ensemble_lab.course.late_check import require_believable_due_date
 from tests.course.classroom.samples import by_student, exported, hand_mark, nbgrader, write
 
 DUE = 'time_zone = "America/New_York"\n[voting]\ndue = "2027-07-05 17:00"\n'
@@ -73,6 +75,26 @@ def test_due_dates_are_on_the_course_clock(read, written, utc):
 def test_a_slip_in_the_settings_is_named(read, text, cause):
     with pytest.raises(UserError, match=cause):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("scores_and_percents", "most", "stops"),
+    [
+        ([(80, 100), (60, 100), (90, 0)], 100, True),
+        ([(80, 100), (60, 0)], 100, False),
+        ([(80, 100), (0, 0), (None, 0)], 100, True),
+        ([(80, 70), (90, 70)], 100, True),  # a week out
+        ([(80, 30), (90, 30)], 30, True),  # a year out, but the penalty has a limit
+        ([(80, 20), (90, 20)], 100, False),
+        ([(80, 0), (90, 0)], 0, False),
+        ([], 100, False),
+    ],
+)
+def test_only_a_penalty_that_wipes_out_most_marks_stops_them(scores_and_percents, most, stops):
+    due = datetime(2027, 2, 5, tzinfo=UTC)
+    scores = [(score, Lateness(due, due, share, share)) for score, share in scores_and_percents]
+    with pytest.raises(UserError, match="wipes out") if stops else nullcontext():
+        require_believable_due_date(Deadlines(None, Policy(max_percent=most), {}), "a", scores)
 
 
 def test_both_graders_charge_alike_and_a_later_extension_takes_effect(graded, lab):
