@@ -1,4 +1,4 @@
-"""Write an assignment's marks and feedback pages, and fill in a Canvas or Moodle sheet.
+"""Write an assignment's marks and feedback pages, and fill in your LMS's sheet.
 
 Work that could not be graded is left blank and listed with its cause.
 """
@@ -22,14 +22,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     target.add_argument(
         "--sheet",
         type=Path,
-        metavar="CSV",
-        help="a downloaded Canvas gradebook or Moodle worksheet, of which to fill in a copy",
+        metavar="FILE",
+        help="a sheet of marks from Canvas, Moodle, Blackboard or Brightspace, to fill in a copy",
     )
     target.add_argument(
         "--gradescope", action="store_true", help="write a Gradescope autograder instead"
     )
     parser.add_argument(
-        "--column", metavar="TITLE", help="the Canvas column, if its title is not NAME"
+        "--column",
+        metavar="TITLE",
+        help="the whole title or number of the column, if it is not called NAME",
     )
     parser.add_argument(
         "--provisional",
@@ -40,13 +42,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from ensemble_lab.course.folder import Course
-    from ensemble_lab.course.listing import print_list
+    from ensemble_lab.course.listing import one_line, print_list, print_steps
     from ensemble_lab.course.publish.export import export
     from ensemble_lab.course.publish.gradescope import write_autograder
     from ensemble_lab.course.publish.marks import Status
+    from ensemble_lab.course.publish.steps import upload_steps
 
     if (args.column or args.provisional) and not args.sheet:
-        raise UserError("--column and --provisional are for filling in a sheet: add --sheet CSV.")
+        raise UserError("--column and --provisional are for filling in a sheet: add --sheet FILE.")
     course = Course.open(args.course)
     out = args.out or args.course / "exports" / args.name
     if out.is_file() or out.suffix.lower() in (".csv", ".zip"):
@@ -57,10 +60,10 @@ def run(args: argparse.Namespace) -> int:
         return 0
     done = export(course, args.name, out, args.sheet, args.column, args.provisional)
     marks = done.marks
-    for path, holds in done.files.items():
-        print(f"Wrote {path} ({holds})")
-    for path in done.removed:
-        print(f"Removed {path}, which was from an earlier export")
+    for file, holds in done.files.items():
+        print(one_line(f"Wrote {out / file} ({holds})"))
+    for file in done.removed:
+        print(f"Removed {out / file}, which was from an earlier export")
     if awaiting := marks.having(Status.AWAITING):
         where = "marks.csv gives the score so far"
         if args.sheet:
@@ -72,12 +75,12 @@ def run(args: argparse.Namespace) -> int:
     print_list("No submission", [r.person.label for r in marks.having(Status.ABSENT)], most=10)
     doubts = [f"{r.person.label}: {note}" for r in marks.results for note in r.notes]
     if sheet := done.sheet:
-        print_list(f"Marks in {sheet.column!r} that the upload replaces", sheet.replaced)
+        print_list(f"Marks in {sheet.title!r} that the upload replaces", sheet.replaced)
         print_list("Handed in work, but not in the sheet", sheet.not_in_sheet)
     print_list("Notes", marks.notes + (sheet.notes if sheet else []) + doubts)
-    print_list("Canvas has no notebook to attach feedback to; send it from pages.zip", done.to_send)
     ungraded = [f"{r.person.label}: {r.cause}" for r in marks.having(Status.UNGRADED)]
     print_list("Could not be graded, and left blank", ungraded)
-    if sheet:
-        print(f"\n{sheet.advice}")
+    if marks.hold and (marks.typed or marks.rubrics):
+        print(f"\n{marks.hold.for_instructor()}")
+    print_steps("To hand back, in this order", upload_steps(done))
     return 0

@@ -17,3 +17,13 @@ def print_list(title: str, lines: Sequence[str], most: int | None = None) -> Non
         print(f"  {one_line(line)}")
     if most and len(lines) > most:
         print(f"  and {len(lines) - most} more")
+
+
+def print_steps(title: str, steps: Sequence[Sequence[str]]) -> None:
+    """Numbered steps, if there are any. Each is a sentence, and then any lines that it lists."""
+    if steps:
+        print(f"\n{title}:")
+    for n, (sentence, *lines) in enumerate(steps, 1):
+        print(f"  {n}. {one_line(sentence)}")
+        for line in lines:
+            print(f"       {one_line(line)}")

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ensemble_lab.course.lms.sheets import id_key
+from ensemble_lab.course.lms.sheets import id_key, tidy
 
 
 @dataclass(frozen=True)
@@ -71,18 +71,21 @@ def name_key(name: str) -> str:
     return "".join(name_words(name))
 
 
-def names_disagree(one: Person, other: Person) -> bool:
-    """Whether both have a name, and no word of either is in the other."""
-    if not (one.name and other.name):
-        return False
+def names_agree(one: Person, other: Person) -> bool:
+    """Whether every word of one name is in the other, which may have a middle name too."""
     pairs = ((one.name, other.name), (other.name, one.name))
-    return not any(word in name_key(whole) for name, whole in pairs for word in name_words(name))
+    return any(all(word in name_key(whole) for word in name_words(name)) for name, whole in pairs)
 
 
 def split_name(name: str) -> tuple[str, str]:
     """(first, last) from "Last, First". Where the surname is not marked, it is not guessed."""
     last, _, first = name.partition(",")
     return first.strip(), last.strip()
+
+
+def email_among(cells: list[str]) -> str:
+    """The first cell that is an email address, whatever its column is called."""
+    return next((c for c in map(tidy, cells) if re.fullmatch(r"[^\s@]+@[^\s@]+\.\w+", c)), "")
 
 
 class Directory:

@@ -2,45 +2,62 @@
 
 import json
 import re
+from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from ensemble_lab.course.folder import Course
+from ensemble_lab.course.lms.gradebooks import SYSTEMS
+from ensemble_lab.course.lms.system import System
 from ensemble_lab.course.publish.feedback import feedback_page
 from ensemble_lab.course.publish.marks import ClassMarks, Result
 
 
 @dataclass
 class Bundled:
-    """How many pages were made, and whose cannot go through Canvas."""
+    """The LMS that the feedback is for, how many pages there are, and whose it cannot pass on."""
 
-    pages: int = 0
+    system: type[System] | None
+    pages: int
     to_send: list[str] = field(default_factory=list)
 
-
-def _from_canvas(result: Result) -> bool:
-    """Canvas's prefix starts a file's name, and Moodle's is a folder."""
-    return bool(result.receipt.prefix) and not result.receipt.prefix.endswith("/")
-
-
-def goes_to_canvas(marks: ClassMarks) -> bool:
-    return any(map(_from_canvas, marks.results))
+    @property
+    def needs_pages_apart(self) -> bool:
+        """Whether the LMS's zip lacks some student's web page."""
+        return bool(self.to_send or (self.system and self.system.renames_feedback))
 
 
-def _has_page(result: Result) -> bool:
-    return bool(result.marks) or result.cause_is_in_the_work
+def _with_pages(marks: ClassMarks) -> list[Result]:
+    return [result for result in marks.results if result.marks or result.cause_is_in_the_work]
 
 
-def _folder(result: Result) -> str:
-    """Moodle splits a folder's name at its underscores, and before 4.1 needs the last one."""
+def _name_for(system: type[System], result: Result, assignment: str) -> str:
+    """The path by which this LMS gives the student their feedback, or "" if it cannot.
+
+    Canvas gives an uploaded file the name of the student's own, such as `voting.ipynb`, whatever
+    it was called in the zip. So only a notebook opens, and only for a student who sent one.
+    """
     receipt = result.receipt
-    if receipt.prefix.endswith("/"):
-        return receipt.prefix.removesuffix("/") + "_/"
-    if receipt.moodle_id:
-        return f"{result.person.id.replace('_', '-')}_{receipt.moodle_id}_assignsubmission_file_/"
-    return f"{result.person.id}/"
+    if system.renames_feedback and receipt.problem:
+        return ""
+    prefix = receipt.prefix if receipt.lms == system.name.lower() else ""
+    ending = "ipynb" if system.renames_feedback else "html"
+    return system.feedback_name(result.person, prefix, f"{assignment}-feedback.{ending}")
+
+
+def plan_bundles(marks: ClassMarks, of_sheet: type[System] | None) -> Bundled:
+    """Feedback goes to the LMS of the sheet, or else to the one that most of the work came from."""
+    results = _with_pages(marks)
+    origins = Counter(r.receipt.lms or ("moodle" if r.person.moodle_id else "") for r in results)
+    used = [system for system in SYSTEMS if origins[system.name.lower()]]
+    used.sort(key=lambda system: -origins[system.name.lower()])
+    for system in filter(None, [of_sheet, *used]):
+        to_send = [r.person.label for r in results if not _name_for(system, r, marks.name)]
+        if len(to_send) < len(results):
+            return Bundled(system, len(results), to_send)
+    return Bundled(None, len(results))
 
 
 def _as_notebook(page: str) -> str:
@@ -62,27 +79,25 @@ def _as_notebook(page: str) -> str:
     return json.dumps(notebook | {"cells": [cell]}, indent=1, ensure_ascii=False)
 
 
-def write_bundles(course: Course, marks: ClassMarks, pages: Path, canvas: Path | None) -> Bundled:
-    """Zip the web pages at `pages`, and at `canvas` the same feedback as notebooks.
-
-    Canvas gives an uploaded file the name of the student's own, such as `voting.ipynb`, whatever
-    it was called in the zip. So only a notebook opens, and only for a student who sent one.
-    """
-    done = Bundled()
+def write_bundles(
+    course: Course,
+    marks: ClassMarks,
+    system: type[System] | None,
+    lms: Path | None,
+    pages: Path | None,
+) -> None:
+    """Zip the feedback for `system` at `lms`, and every student's web page at `pages`."""
     with ExitStack() as stack:
-        page_zip = stack.enter_context(ZipFile(pages, "w", ZIP_DEFLATED))
-        canvas_zip = stack.enter_context(ZipFile(canvas, "w", ZIP_DEFLATED)) if canvas else None
-        for result in filter(_has_page, marks.results):
+        lms_zip, page_zip = (
+            stack.enter_context(ZipFile(path, "w", ZIP_DEFLATED)) if path else None
+            for path in (lms, pages)
+        )
+        for result in _with_pages(marks):
             page = feedback_page(course, marks, result)
-            page_zip.writestr(f"{_folder(result)}{marks.name}-feedback.html", page)
-            done.pages += 1
-            if canvas_zip is None:
-                continue
-            if _from_canvas(result) and not result.receipt.problem:
-                name = f"{result.receipt.prefix}{marks.name}-feedback.ipynb"
-                # Jupyter removes MathML from an output, but typesets TeX.
-                with_tex = feedback_page(course, marks, result, mathml=False)
-                canvas_zip.writestr(name, _as_notebook(with_tex))
-            else:
-                done.to_send.append(result.person.label)
-    return done
+            if page_zip is not None:
+                page_zip.writestr(f"{result.person.id}/{marks.name}-feedback.html", page)
+            if system and lms_zip is not None and (name := _name_for(system, result, marks.name)):
+                if system.renames_feedback:
+                    # Jupyter removes MathML from an output, but typesets TeX.
+                    page = _as_notebook(feedback_page(course, marks, result, mathml=False))
+                lms_zip.writestr(name, page)

@@ -1,6 +1,5 @@
 """Marks and feedback, ready to hand back: a plain CSV, the LMS's own sheet, and a zip of pages."""
 
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,27 +7,34 @@ from ensemble_lab._errors import UserError
 from ensemble_lab.course.deadlines import settle
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.gradebook import open_gradebook
-from ensemble_lab.course.lms import gradebooks
-from ensemble_lab.course.lms.sheets import inert, marks_text, read_sheet, write_sheet
-from ensemble_lab.course.publish.bundles import goes_to_canvas, write_bundles
+from ensemble_lab.course.lms.gradebooks import SYSTEMS, read_lms_sheet
+from ensemble_lab.course.lms.sheets import inert, marks_text, write_sheet
+from ensemble_lab.course.lms.system import System
+from ensemble_lab.course.publish.bundles import Bundled, plan_bundles, write_bundles
 from ensemble_lab.course.publish.lms_sheet import FilledSheet, fill_sheet
 from ensemble_lab.course.publish.marks import ClassMarks, Status, read_marks
-from ensemble_lab.course.writing import remove_partial_files, whole_file
+from ensemble_lab.course.writing import all_or_none
 
-_OUTPUTS = ("canvas-upload.csv", "moodle-upload.csv", "marks.csv", "feedback.zip", "pages.zip")
+
+def upload_name(system: type[System]) -> str:
+    return f"{system.name.lower()}-upload.csv"
+
+
+MARKS, FEEDBACK, PAGES = "marks.csv", "feedback.zip", "pages.zip"
+_OUTPUTS = (*map(upload_name, SYSTEMS), MARKS, FEEDBACK, PAGES)
 
 
 @dataclass
 class Export:
     """The marks, the LMS's sheet, and the files written with what each holds."""
 
+    folder: Path
     marks: ClassMarks
-    sheet: FilledSheet | None = None
-    files: dict[Path, str] = field(default_factory=dict)
+    sheet: FilledSheet | None
+    bundled: Bundled
+    files: dict[str, str] = field(default_factory=dict)
     #: Files of an earlier export that this one did not write again.
-    removed: list[Path] = field(default_factory=list)
-    #: The students whose feedback Canvas cannot pass on.
-    to_send: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
 
 
 def _plain_rows(marks: ClassMarks) -> list[list[str]]:
@@ -58,34 +64,28 @@ def _plain_rows(marks: ClassMarks) -> list[list[str]]:
     return rows
 
 
-def _write(course: Course, done: Export, out: Path) -> None:
-    """Write every file aside. Only when all are whole do they replace the earlier export."""
-    for name in _OUTPUTS:
-        remove_partial_files(out / name)
-    with ExitStack() as stack:
-
-        def aside(name: str) -> Path:
-            return stack.enter_context(whole_file(out / name))
-
-        if sheet := done.sheet:
-            name = f"{sheet.lms}-upload.csv"
-            write_sheet(aside(name), sheet.rows, sheet.delimiter)
-            done.files[out / name] = f"column: {sheet.column}; marks filled in: {sheet.filled}"
-        write_sheet(aside("marks.csv"), _plain_rows(done.marks))
-        done.files[out / "marks.csv"] = f"students: {len(done.marks.results)}"
-        if goes_to_canvas(done.marks):
-            bundled = write_bundles(course, done.marks, aside("pages.zip"), aside("feedback.zip"))
-            done.to_send = bundled.to_send
-            notebooks = bundled.pages - len(bundled.to_send)
-            done.files[out / "feedback.zip"] = f"notebooks for Canvas: {notebooks}"
-            done.files[out / "pages.zip"] = f"the same as web pages: {bundled.pages}"
-        else:
-            bundled = write_bundles(course, done.marks, aside("feedback.zip"), None)
-            done.files[out / "feedback.zip"] = f"pages: {bundled.pages}"
-        for path in (out / name for name in _OUTPUTS):
-            if path not in done.files and path.is_file():
-                path.unlink()
-                done.removed.append(path)
+def _write(course: Course, done: Export, folder: Path) -> None:
+    if sheet := done.sheet:
+        system, name = sheet.system, upload_name(type(sheet.system))
+        # An LMS may take a byte-order mark for part of the first title.
+        rows = system.upload(sheet.column, sheet.marks)
+        write_sheet(folder / name, rows, "utf-8", system.quotes_every_cell)
+        done.files[name] = f"column: {sheet.title}; marks filled in: {sheet.filled}"
+    # Excel needs one, in order to show accents.
+    write_sheet(folder / MARKS, _plain_rows(done.marks), "utf-8-sig")
+    done.files[MARKS] = f"students: {len(done.marks.results)}"
+    bundled = done.bundled
+    if bundled.system is None:
+        write_bundles(course, done.marks, None, None, folder / FEEDBACK)
+        done.files[FEEDBACK] = f"pages: {bundled.pages}"
+        return
+    pages = folder / PAGES if bundled.needs_pages_apart else None
+    write_bundles(course, done.marks, bundled.system, folder / FEEDBACK, pages)
+    kind = "notebooks" if bundled.system.renames_feedback else "pages"
+    sent = bundled.pages - len(bundled.to_send)
+    done.files[FEEDBACK] = f"{kind} for {bundled.system.name}: {sent}"
+    if pages:
+        done.files[PAGES] = f"web pages: {bundled.pages}"
 
 
 def export(
@@ -97,16 +97,22 @@ def export(
     provisional: bool = False,
 ) -> Export:
     """Write `marks.csv`, `feedback.zip` and, given an LMS sheet, a filled copy of it to `out`."""
-    done = Export(read_marks(course, name))
-    if len(done.marks.having(Status.ABSENT)) == len(done.marks.results):
+    marks = read_marks(course, name)
+    if len(marks.having(Status.ABSENT)) == len(marks.results):
         raise UserError(f"nobody has handed in {name}. Collect and grade it first.")
+    earlier = [output for output in _OUTPUTS if (out / output).exists()]
+    sheet = None
     if sheet_path:
-        for path in (out / output for output in _OUTPUTS):
-            if path.exists() and path.samefile(sheet_path):
+        for path in (out / output for output in earlier):
+            if path.samefile(sheet_path):
                 raise UserError(f"{path} would be overwritten. Give the sheet that you downloaded.")
-        sheet = read_sheet(sheet_path, gradebooks.is_lms_header, gradebooks.WANTS)
-        done.sheet = fill_sheet(sheet, done.marks, column, provisional)
+        sheet = fill_sheet(read_lms_sheet(sheet_path), marks, column, provisional)
+        listed = list(sheet.people.values())
+        marks.hold = marks.hold.with_sheet(listed, sheet.not_handed_in, marks.deadlines)
     with open_gradebook(course) as gradebook:
         settle(gradebook, course.root, name)
-    _write(course, done, out)
+    done = Export(out, marks, sheet, plan_bundles(marks, type(sheet.system) if sheet else None))
+    with all_or_none(out, _OUTPUTS) as aside:
+        _write(course, done, aside)
+    done.removed = [output for output in earlier if output not in done.files]
     return done

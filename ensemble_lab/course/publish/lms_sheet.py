@@ -1,137 +1,123 @@
-"""The sheet to upload to Canvas or Moodle: who the students are, and one column of marks."""
+"""The sheet to upload to an LMS: one column of marks, for the students who handed in work."""
 
 from dataclasses import dataclass, field
 
 from ensemble_lab._errors import UserError
-from ensemble_lab.course.collect.matching import match
-from ensemble_lab.course.lms import gradebooks
-from ensemble_lab.course.lms.roster import Directory, Person, lms_people
-from ensemble_lab.course.lms.sheets import Sheet, inert, marks_text, number, tidy
+from ensemble_lab.course.lms.columns import MarkColumn
+from ensemble_lab.course.lms.people import Person
+from ensemble_lab.course.lms.roster import each_once
+from ensemble_lab.course.lms.rows import find_rows
+from ensemble_lab.course.lms.sheets import marks_text, number, tidy
+from ensemble_lab.course.lms.system import System
 from ensemble_lab.course.publish.marks import ClassMarks, Result, Status
 from ensemble_lab.course.times import read_time
 
-_NOT_TO_BE_MARKED = {"EX": "excused", "EXCUSED": "excused", "N/A": "not assigned"}
-_ADVICE = {
-    "canvas": (
-        "Canvas sets the whole column to what this file holds, and a blank removes a mark. If "
-        "marks were entered or uploaded after you downloaded the gradebook, download it again "
-        "and export again."
-    ),
-    "moodle": (
-        "Moodle skips each row whose mark is newer than the worksheet, and ignores blanks. To "
-        "correct a mark that you have uploaded, download the worksheet again and export again."
+_NOT_TO_BE_MARKED = {
+    "EX": "is excused, and stays so",
+    "EXCUSED": "is excused, and stays so",
+    "EXEMPT": "is exempt, and stays so",
+    "N/A": (
+        "has N/A, and gets no mark. Either the work is not assigned to them, or it is marked "
+        "anonymously and not yet posted"
     ),
 }
 
 
 @dataclass
 class FilledSheet:
-    """The rows to write, and what the instructor should know before uploading them."""
+    """The marks to send, and what the instructor should know before uploading them."""
 
-    lms: str
-    #: The title of the column of marks.
-    column: str
-    delimiter: str
-    rows: list[list[str]] = field(default_factory=list)
-    filled: int = 0
+    system: System
+    column: MarkColumn
+    #: The sheet's students, by row number.
+    people: dict[int, Person]
+    #: The cells to send, by row number. No other row is sent, so no other can be overwritten.
+    marks: dict[int, str] = field(default_factory=dict)
     #: A line for each mark in the downloaded sheet that the upload changes.
     replaced: list[str] = field(default_factory=list)
+    #: A line for each change that the upload may not make.
+    by_hand: list[str] = field(default_factory=list)
     not_in_sheet: list[str] = field(default_factory=list)
+    #: The sheet's students who have not handed in, and are not excused.
+    not_handed_in: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property
-    def advice(self) -> str:
-        return _ADVICE[self.lms]
+    def title(self) -> str:
+        return tidy(self.system.sheet.header[self.column.at])
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.marks.values()))
 
 
 def fill_sheet(
-    sheet: Sheet, marks: ClassMarks, chosen: str | None, provisional: bool
+    system: System, marks: ClassMarks, chosen: str | None, provisional: bool
 ) -> FilledSheet:
-    """Put the marks into a copy of the sheet, scaled to its maximum."""
-    lms = "canvas" if gradebooks.is_canvas(sheet.header) else "moodle"
-    column = gradebooks.mark_column(sheet, marks.name, chosen)
-    # Neither LMS reads tabs by default.
-    done = FilledSheet(lms, tidy(sheet.header[column.at]), sheet.delimiter.replace("\t", ","))
-    maximum = column.maximum or marks.points
-    if column.maximum is None:
-        done.notes.append(
-            f"The sheet states no maximum, so marks are out of {marks_text(maximum)}."
-        )
-    elif maximum != marks.points:
+    """Find each student's row, and scale their mark to the sheet's maximum."""
+    column = system.mark_column(marks.name, chosen)
+    done = FilledSheet(system, column, each_once(system.sheet.path, system.people()))
+    if column.maximum != marks.points:
         done.notes.append(
             f"Marks out of {marks_text(marks.points)} were scaled to the sheet's "
-            f"{marks_text(maximum)}."
+            f"{marks_text(column.maximum)}."
         )
-    rows = {n: list(row) for n, row in sheet.rows.items()}
-    people = lms_people(sheet)
-    results = _results_by_row(sheet, people, marks)
-    for n, result in results.items():
-        before = tidy(rows[n][column.at])
-        if reason := _NOT_TO_BE_MARKED.get(before.upper()):
-            done.notes.append(f"{result.person.label} is {reason}, and stays so.")
+    results = _results_by_row(done, marks)
+    for n, row in done.people.items():
+        result = results.get(n)
+        if reason := _NOT_TO_BE_MARKED.get(system.mark_in(n, column).upper()):
+            done.notes.append(f"{(result.person if result else row).label} {reason}.")
             continue
-        done.notes += _newer_in_worksheet(people[n], result, marks)
-        if result.status is not Status.ABSENT:
-            cell = marks_text(_scaled(result, marks.points, maximum, provisional, done))
-            rows[n][column.at] = cell.replace(".", column.decimal)
-            _record_change(result.person, before, cell, _is_locked(sheet, n), done)
+        if result:
+            system.restore_zeros(n, result.person.username)
+            done.notes += _newer_in_worksheet(row, result, marks)
+        if result and result.status is not Status.ABSENT:
+            score = None if result.status is Status.AWAITING and not provisional else result.score
+            scale = column.maximum / marks.points if marks.points else 0.0
+            _enter(done, n, result.person, score and round(score * scale, 2))
+        elif not row.is_test_student:
+            done.not_handed_in.append(row.label)
     in_sheet = {result.person.id for result in results.values()}
     handed_in = marks.having(Status.MARKED, Status.AWAITING, Status.UNGRADED)
     done.not_in_sheet = [r.person.label for r in handed_in if r.person.id not in in_sheet]
-    for at in gradebooks.name_columns(sheet):
-        for row in rows.values():
-            row[at] = inert(row[at])
-    kept = gradebooks.upload_columns(sheet, column.at)
-    done.rows = [[row[at] for at in kept] for row in (sheet.header, *rows.values())]
     return done
 
 
-def _results_by_row(
-    sheet: Sheet, people: dict[int, Person], marks: ClassMarks
-) -> dict[int, Result]:
-    """Names alone never decide who gets a mark."""
+def _results_by_row(done: FilledSheet, marks: ClassMarks) -> dict[int, Result]:
     results = {result.person: result for result in marks.results}
-    found = match(list(people.values()), Directory(results), by_name=False)
-    by_row = {n: results[person] for n, person in zip(people, found, strict=True) if person}
+    found = find_rows(done.system, done.people, list(results))
+    by_row = {n: results[person] for n, person in found.items()}
     if all(result.status is Status.ABSENT for result in by_row.values()):
         raise UserError(
-            f"nobody in {sheet.path} handed in {marks.name}. Is it this assignment's sheet? "
-            "If the work did not come from the LMS's zip, collect it with this sheet as --roster."
+            f"nobody in {done.system.sheet.path} handed in {marks.name}. Is it this assignment's "
+            "sheet? If so, collect the work again with this sheet as --roster."
         )
     return by_row
 
 
-def _scaled(
-    result: Result, points: float, maximum: float, provisional: bool, done: FilledSheet
-) -> float | None:
-    if result.score is None or (result.status is Status.AWAITING and not provisional):
-        return None
-    score = result.score * maximum / points if points else 0.0
-    if done.lms == "moodle" and round(score, 2) > maximum:
-        done.notes.append(f"{result.person.label} is held to the maximum, as Moodle requires.")
-        return maximum
-    return score
-
-
-def _is_locked(sheet: Sheet, n: int) -> bool:
-    at = sheet.column("Grade can be changed")
-    return at is not None and tidy(sheet.rows[n][at]).casefold() == "no"
-
-
-def _record_change(who: Person, before: str, cell: str, locked: bool, done: FilledSheet) -> None:
-    if cell:
-        done.filled += 1
-    if cell == before or (cell and number(cell) == number(before)):
+def _enter(done: FilledSheet, n: int, who: Person, mark: float | None) -> None:
+    """Enter one student's mark, or that they have none, and list what this changes."""
+    system = done.system
+    if mark is not None:
+        mark, remark = system.allowed(mark, done.column.maximum)
+        if remark:
+            done.notes.append(f"{who.label} {remark}.")
+    before, cell = system.mark_in(n, done.column), marks_text(mark)
+    is_change = number(before) != mark if cell else bool(before)
+    if system.is_locked(n):
+        if is_change:
+            done.notes.append(f"{who.label} has a locked grade, which will not change.")
         return
-    if locked:
-        done.notes.append(f"{who.label} has a locked grade, which Moodle will not change.")
-    elif before and not cell and done.lms == "moodle":
-        done.notes.append(
-            f"{who.label} had {before} in the sheet and is now blank, but Moodle will keep "
-            f"{before}. Remove it there by hand."
-        )
+    if cell or system.blank_removes_mark:
+        done.marks[n] = cell
+    if not is_change:
+        return
+    if n not in done.marks:
+        done.by_hand.append(f"{who.label} has {before} there, but no mark here. Remove it if old")
     elif before:
         done.replaced.append(f"{who.label} had {before} in the sheet, and is now {cell or 'blank'}")
+    if mark is not None and system.may_skip(mark):
+        done.by_hand.append(f"{who.label} should have {cell}, which {system.name} may skip")
 
 
 def _newer_in_worksheet(row: Person, result: Result, marks: ClassMarks) -> list[str]:
