@@ -116,9 +116,10 @@ def choice(
     return Part(prompt, "choice", answer, _steps(steps), mistakes, choices=tuple(options))
 
 
-def written(prompt: str, *rubric: tuple[int, str]) -> Part:
+def written(prompt: str, *rubric: tuple[int, str], result: str = "") -> Part:
     """A part that is marked by hand, from the points and the text of each step of its answer."""
-    return Part(prompt, "written", None, tuple(Step(text, points) for points, text in rubric))
+    steps = tuple(Step(text, points) for points, text in rubric)
+    return Part(prompt, "written", None, steps, result=result)
 
 
 def _steps(texts: Sequence[str]) -> tuple[Step, ...]:

@@ -40,7 +40,8 @@ class Part:
 
     A "number" is right within `tolerance`, and is asked for to `decimals` places. The answer to a
     "choice" is a capital letter. A "written" part has no `answer` and is marked by hand: its steps
-    are the model answer and the rubric.
+    are the model answer and the rubric. Its `result` is what they lead to, unless the prompt
+    gives that.
     """
 
     prompt: str
@@ -51,6 +52,7 @@ class Part:
     decimals: int = 0
     tolerance: float = 0.0
     choices: tuple[str, ...] = ()
+    result: str = ""
 
     @property
     def points(self) -> int:

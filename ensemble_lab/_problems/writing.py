@@ -80,7 +80,7 @@ def mean_of(values: Any) -> str:
 
 def evaluation(prompt: str, calculation: str, value: float) -> Part:
     """The last part of a derivation, which puts drawn numbers into its result."""
-    return written(prompt, (1, f"It is ${calculation} {equals(value)}$."))
+    return written(prompt, (1, f"It is ${calculation} {equals(value)}$."), result=f"${num(value)}$")
 
 
 def cell(value: Any) -> str:

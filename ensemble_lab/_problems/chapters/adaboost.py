@@ -205,8 +205,9 @@ def training_bound(rng: Rng) -> Draft:
     )
     loss = number(
         r"After these three rounds, what is the exponential loss, $\frac{1}{n} \sum_i "
-        r"e^{-y_i G(x_i)}$? Here $G$ is the weighted sum of the members' votes, and the weights "
-        r"$\alpha_t$ have the usual factor 1/2.",
+        r"e^{-y_i G(x_i)}$? Row $i$ has the features $x_i$ and the label $y_i = \pm 1$. "
+        "$G$ is the weighted sum of the members' votes, and their weights have the usual "
+        "factor 1/2.",
         totals.prod(),
         [
             r"It is the product of the totals $Z_t = 2 \sqrt{\varepsilon_t (1 - \varepsilon_t)}$, "
@@ -288,12 +289,15 @@ def derive_alpha(rng: Rng) -> Draft:
         ),
         (1, r"Solving gives $\alpha = \frac{1}{2} \ln((1 - \varepsilon) / \varepsilon)$."),
         (1, r"Then $Z = 2 \sqrt{\varepsilon (1 - \varepsilon)}$."),
+        result=r"$\alpha = \frac{1}{2} \ln((1 - \varepsilon) / \varepsilon)$, and "
+        r"$Z = 2 \sqrt{\varepsilon (1 - \varepsilon)}$",
     )
     half = written(
         r"With that $\alpha$, we divide the new weights by $Z$. Derive the same member's weighted "
         "error under the resulting weights.",
         (1, r"The misses weigh $\varepsilon e^{\alpha} = \sqrt{\varepsilon (1 - \varepsilon)}$."),
         (1, "That is half of $Z$, so the error is 1/2."),
+        result="1/2",
     )
     errors = distinct(rng, 5, 45, 2) / 100
     totals = 2 * np.sqrt(errors * (1 - errors))

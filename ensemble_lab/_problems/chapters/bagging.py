@@ -167,6 +167,7 @@ def derive_bag_variance(rng: Rng) -> Draft:
         (1, r"$\operatorname{Var}(H) = \frac{1}{m^2} \sum_t \sum_u \operatorname{Cov}(h_t, h_u)$."),
         (2, r"The $m$ terms with $t = u$ are $s^2$. The other $m (m - 1)$ terms are $\rho s^2$."),
         (1, r"So $\operatorname{Var}(H) = \rho s^2 + (1 - \rho) s^2 / m$."),
+        result=r"$\rho s^2 + (1 - \rho) s^2 / m$",
     )
     meaning = written(
         r"Give the limit for a large $m$. The bootstrap samples are drawn independently, so why is "
@@ -177,6 +178,7 @@ def derive_bag_variance(rng: Rng) -> Draft:
             "All the samples come from one training set, which is itself random and "
             "affects them all.",
         ),
+        result=r"$\rho s^2$; the samples share one training set",
     )
     variance = between(rng, 4, 40, 2)
     rho = between(rng, 0.1, 0.8, 0.1)

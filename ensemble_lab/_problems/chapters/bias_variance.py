@@ -184,6 +184,7 @@ def derive_decomposition(rng: Rng) -> Draft:
             r"The mean of $(h - \bar h)(f - y)$ need not be 0, because $h$ depends on "
             "that row's noise.",
         ),
+        result=r"The mean of $(h - \bar h)(f - y)$ need not be 0",
     )
     truth, mean = distinct(rng, 10, 19, 2)
     variance, noise = distinct(rng, 1, 9, 2)

@@ -255,7 +255,8 @@ def derive_log_odds(rng: Rng) -> Draft:
         "class, the members are wrong independently. We have seen their votes $h_t$."
     )
     proof = written(
-        "Show that the most probable class is the winner of a weighted vote, and find the weights.",
+        "Show that the most probable class is the winner of a weighted vote, and find each "
+        r"member's weight $\alpha_t$.",
         (1, "By Bayes' rule with equal priors, the best class makes the votes most probable."),
         (
             2,
@@ -272,6 +273,7 @@ def derive_log_odds(rng: Rng) -> Draft:
             "The logarithm keeps the order of the classes. It gives a sum, over the voters for "
             r"$k$, of the weights $\alpha_t = \ln((1 - \varepsilon_t) / \varepsilon_t)$.",
         ),
+        result=r"$\alpha_t = \ln((1 - \varepsilon_t) / \varepsilon_t)$",
     )
     rates = distinct(rng, 5, 45, 2) / 100
     first, second = log_odds_weights(1 - rates)

@@ -174,6 +174,7 @@ def derive_ambiguity(rng: Rng) -> Draft:
         "When is the ensemble's squared error equal to the weighted mean of its members' "
         "squared errors? Give the reason.",
         (1, "Only when all members predict the same: a sum of squares is 0 only if each is 0."),
+        result="When all members predict the same",
     )
     share = between(rng, 0.1, 0.9, 0.1)
     first, second = distinct(rng, 10, 25, 2)

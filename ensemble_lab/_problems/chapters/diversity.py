@@ -198,6 +198,7 @@ def derive_vote_bound(rng: Rng) -> Draft:
             1,
             r"There are $\binom{m}{c}$ such sets. Add these terms for $c$ from $(m + 1)/2$ to $m$.",
         ),
+        result=r"$\sum_{c > m/2} \binom{m}{c} \varepsilon^c (1 - \varepsilon)^{m - c}$",
     )
     bound = written(
         r"Prove that this probability is at most $[4 \varepsilon (1 - \varepsilon)]^{m/2}$, and "

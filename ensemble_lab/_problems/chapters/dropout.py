@@ -263,6 +263,7 @@ def derive_dropout_noise(rng: Rng) -> Draft:
             "The terms are independent, so their variances add up to "
             r"$\frac{1 - p}{p} \sum_j W_j^2 a_j^2$.",
         ),
+        result=r"$\sum_j W_j a_j$, and $\frac{1 - p}{p} \sum_j W_j^2 a_j^2$",
     )
     relu = written(
         r"Prove that $\mathbb{E}[\operatorname{ReLU}(z)] \ge \operatorname{ReLU}(\mathbb{E}[z])$.",

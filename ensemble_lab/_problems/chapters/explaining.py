@@ -248,7 +248,8 @@ def conformal_interval(rng: Rng) -> Draft:
 def derive_coverage(rng: Rng) -> Draft:
     statement = (
         "A model was fitted without the $n$ calibration rows. These rows and one new row are drawn "
-        "independently from the same source, and no two of their absolute errors are equal. Let "
+        "independently from the same source, and no two of their absolute errors are equal. The "
+        r"required coverage is $\tau$, between 0 and 1. Let "
         r"$c \le n$ be $(n + 1) \tau$, rounded up. Let $R$ be the $c$-th smallest absolute error "
         "among the calibration rows."
     )
@@ -264,6 +265,7 @@ def derive_coverage(rng: Rng) -> Draft:
         "the coverage?",
         (1, "The errors are no longer exchangeable, because the model was fitted to those rows."),
         (1, r"Their errors are usually smaller, so the coverage falls below $\tau$."),
+        result="The errors are not exchangeable; the coverage falls",
     )
     n = between(rng, 20, 80)
     coverage = between(rng, 0.8, 0.95, 0.05)

@@ -202,6 +202,7 @@ def derive_added_noise(rng: Rng) -> Draft:
             "are independent.",
         ),
         (1, r"So the correlation falls to $\rho s^2 / (s^2 + v)$."),
+        result=r"$\rho s^2 / (s^2 + v)$",
     )
     variance = written(
         "Derive the new variance of the mean of $m$ trees. Does the lower correlation help?",
@@ -215,6 +216,7 @@ def derive_added_noise(rng: Rng) -> Draft:
             "It does not help. The variance is larger for every $m$, and its limit is "
             r"still $\rho s^2$.",
         ),
+        result=r"$\rho s^2 + ((1 - \rho) s^2 + v) / m$; no",
     )
     s2, v = distinct(rng, 2, 20, 2)
     rho = between(rng, 0.2, 0.8, 0.1)

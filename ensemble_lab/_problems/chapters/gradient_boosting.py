@@ -162,7 +162,8 @@ def newton_step(rng: Rng) -> Draft:
     statement = (
         "Gradient boosting uses the log loss, and gives each leaf the value of one Newton step. "
         rf"The learning rate is $\eta = {num(rate)}$. These four rows make up one leaf of the new "
-        "tree. $P$ is the probability of class 1 so far." + numbered("Row", {"$y$": y, "$P$": P})
+        "tree. $y$ is a row's class, and $P$ is its probability of class 1 so far."
+        + numbered("Row", {"$y$": y, "$P$": P})
     )
     value = number(
         "What is the leaf's value $v$, before the learning rate is applied?",
@@ -284,11 +285,13 @@ def derive_training_fall(rng: Rng) -> Draft:
             r"\bar r^2$.",
         ),
         (2, r"As $\sum_i r_i = c \bar r$, the fall is $\eta (2 - \eta) c \bar r^2$."),
+        result=r"$\eta (2 - \eta) c \bar r^2$",
     )
     rates = written(
         r"Let $\bar r \ne 0$. For which $\eta$ does the sum fall, and for which does it fall most?",
         (1, r"It falls if $\eta (2 - \eta) > 0$, which means $0 < \eta < 2$."),
         (1, r"$\eta (2 - \eta) = 1 - (1 - \eta)^2$, so it falls most at $\eta = 1$."),
+        result=r"$0 < \eta < 2$; most at $\eta = 1$",
     )
     c = between(rng, 3, 12)
     mean = between(rng, 2, 9)

@@ -74,8 +74,8 @@ def second_order_gain(rng: Rng) -> Draft:
     value = leaf_value(G[0], H[0], l2)
     statement = (
         rf"Histogram boosting uses the log loss, with the penalty $\lambda = {l2}$. A split sends "
-        "each of a node's five rows to the left (L) or the right (R). $P$ is the probability of "
-        "class 1 so far."
+        "each of a node's five rows to the left (L) or the right (R). $y$ is a row's class, and "
+        "$P$ is its probability of class 1 so far."
         + numbered("Row", {"$y$": y, "$P$": P, "Side": np.array(["L", "R"])[side]})
     )
     leaf = number(
@@ -269,6 +269,7 @@ def derive_split_gain(rng: Rng) -> Draft:
         (1, r"The total change is $G v + \frac{1}{2} (H + \lambda) v^2$."),
         (1, r"This parabola opens upwards. Its derivative is 0 at $v = -G / (H + \lambda)$."),
         (1, r"Putting that in, the loss falls by $\frac{1}{2} G^2 / (H + \lambda)$."),
+        result=r"$v = -G / (H + \lambda)$; by $\frac{1}{2} G^2 / (H + \lambda)$",
     )
     gain = written(
         "Derive the gain of a split into a left and a right leaf. Give numbers for which it is "
@@ -280,6 +281,7 @@ def derive_split_gain(rng: Rng) -> Draft:
             r"\frac{(G_L + G_R)^2}{H_L + H_R + \lambda}]$.",
         ),
         (1, r"Any valid example counts. If all four sums and $\lambda$ are 1, the gain is $-1/6$."),
+        result="The left leaf's fall plus the right's, minus the parent's",
     )
     G = pick(rng, [-1, 1]) * between(rng, 2, 12)
     H = between(rng, 2, 9)

@@ -185,12 +185,14 @@ def derive_oob_share(rng: Rng) -> Draft:
             "The draws are independent, so all of them miss it with probability $(1 - 1/n)^{F n}$.",
         ),
         (1, "Expected values add up over the rows, so this is also the expected share."),
+        result="$(1 - 1/n)^{F n}$",
     )
     limit = written(
         "Find the limit of this share as $n$ grows, with $F$ fixed. Justify each step.",
         (1, r"Its logarithm is $F n \ln(1 - 1/n)$."),
         (1, r"$\ln(1 - 1/n) = -1/n - 1/(2 n^2) - \dots$, so the logarithm tends to $-F$."),
         (1, "The exponential function is continuous, so the share tends to $e^{-F}$."),
+        result="$e^{-F}$",
     )
     n = between(rng, 10, 60, 10)
     fraction = between(rng, 0.3, 2.5, 0.1)

@@ -213,12 +213,14 @@ def derive_paired_variance(rng: Rng) -> Draft:
         (1, "$D$ is the mean over the rows of the difference between the two losses."),
         (2, r"One row's difference has variance $s^2 + s^2 - 2 \rho s^2$."),
         (1, r"The rows are independent, so $\operatorname{Var}(D) = 2 (1 - \rho) s^2 / n$."),
+        result=r"$2 (1 - \rho) s^2 / n$",
     )
     separate = written(
         "Derive the variance of $D$ if each model gets its own $n$ independent test rows. When are "
         "shared rows better?",
         (1, "The two means are now independent, so their variances add up to $2 s^2 / n$."),
         (1, r"Shared rows are better if $\rho > 0$, as when both find the same rows hard."),
+        result=r"$2 s^2 / n$; if $\rho > 0$",
     )
     variance = between(rng, 20, 90, 10)
     rho = between(rng, 0.2, 0.9, 0.1)

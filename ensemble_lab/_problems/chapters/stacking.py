@@ -213,12 +213,14 @@ def derive_permutation_rise(rng: Rng) -> Draft:
             "$x' - x$ has mean 0, and the variances of its two independent terms add up. So the "
             r"rise is $2 \beta^2 \operatorname{Var}(x)$.",
         ),
+        result=r"$2 \beta^2 \operatorname{Var}(x)$",
     )
     copies = written(
         r"The table now holds $c$ equal columns of $x$, and the model gives each the coefficient "
         r"$\beta / c$. We shuffle one column at a time. Derive the sum of their importances.",
         (1, r"Each has the importance $2 (\beta / c)^2 \operatorname{Var}(x)$."),
         (1, r"The sum is $2 \beta^2 \operatorname{Var}(x) / c$, a share $1/c$ of what it was."),
+        result=r"$2 \beta^2 \operatorname{Var}(x) / c$",
     )
     beta = between(rng, 2, 9)
     variance = between(rng, 2, 12)

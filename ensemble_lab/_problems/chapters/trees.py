@@ -191,6 +191,7 @@ def derive_gini_gain(rng: Rng) -> Draft:
     meaning = written(
         "Can the gain be negative? When is it 0?",
         (1, "No factor is negative, so the gain is not. It is 0 exactly when $a = b$."),
+        result="No; when $a = b$",
     )
     w = between(rng, 0.2, 0.8, 0.1)
     a, b = distinct(rng, 0, 10, 2) / 10

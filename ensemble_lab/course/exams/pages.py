@@ -5,21 +5,10 @@ import math
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ensemble_lab._entries.grammar import SLACK
-from ensemble_lab._problems import Part, Problem
+from ensemble_lab._problems import Part
 from ensemble_lab._problems.markup import MATHS_CSS, inline_html, to_html
 from ensemble_lab.course.exams.chapters import in_words
 from ensemble_lab.course.exams.exam import Exam, Version
-
-#: Millimetres of room to work for each minute of a problem, and for a derivation's.
-_ROOM_A_MINUTE = 10
-_ROOM_A_MINUTE_TO_DERIVE = 17
-_LEAST_ROOM = 16
-
-
-def room(problem: Problem, part: Part) -> int:
-    """The height, in millimetres, of the space under a part. Parts share it by their points."""
-    rate = _ROOM_A_MINUTE_TO_DERIVE if part.kind == "written" else _ROOM_A_MINUTE
-    return max(_LEAST_ROOM, round(rate * problem.minutes * part.points / problem.points))
 
 
 def shown(part: Part, value: float | str) -> str:
@@ -50,9 +39,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters.update(blocks=to_html, line=inline_html, counted=counted)
-_TEMPLATES.globals.update(
-    room=room, shown=shown, accepted=accepted, in_words=in_words, maths_css=MATHS_CSS
-)
+_TEMPLATES.globals.update(shown=shown, accepted=accepted, in_words=in_words, maths_css=MATHS_CSS)
 
 
 def render(kind: str, exam: Exam, version: Version) -> str:

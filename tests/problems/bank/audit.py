@@ -47,6 +47,9 @@ def check_answers(problem):
         steps = [step.text for part in problem.parts for step in part.steps]
         (found,) = re.findall(rf"(?m)^It is \$.* ({NUMBER})\$\.$", "\n".join(steps))
         assert abs(value(found) - expected[0]) < 6e-5, f"{found} should be {float(expected[0])}"
+        assert f"${found}$" in [part.result for part in problem.parts]
+        for part in problem.parts:
+            assert part.result or part.prompt.startswith(("Prove", "Show")), "no answer for a key"
         return
     for part, answer in zip(problem.parts, expected, strict=True):
         if part.kind == "choice":
