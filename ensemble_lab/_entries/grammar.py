@@ -45,7 +45,7 @@ REWRITES = [
     _rewrite(r"[\t-\r\x85\u2028\u2029]", " "),
     _rewrite(rf"[^ =]{_QUOTE} ?[+*]", _DOUBT),  # Python joins and repeats strings.
     _rewrite(rf"(?<!\d){_QUOTE}+|{_QUOTE}+(?!\d)", ""),  # 2'5 is 2.5 in Spain.
-    _rewrite("[−–—‐]", "-"),
+    _rewrite("[−‐-―]", "-"),
     _rewrite("[⁄∕÷]", "/"),
     _rewrite("[∙⋅•]", "·"),
     _rewrite("≥", ">="),
@@ -77,7 +77,7 @@ REWRITES = [
     _rewrite(rf"{_THOUSANDS}[ _](\d{{3}})(?!\d)", r"\1\2"),
     _rewrite(rf"{_THOUSANDS},(\d{{3}}\.\d)", r"\1\2"),
     _rewrite(rf"^{_THOUSANDS}\.(\d{{3}},\d+)$", r"\1\2"),
-    _rewrite(rf"^\D*{_THOUSANDS}\.\d{{3}}\D*$", _DOUBT, WHOLE),
+    _rewrite(rf"^\D*{_THOUSANDS}(?:\.\d{{3}}|,000)\D*$", _DOUBT, WHOLE),
     _rewrite(rf"{_THOUSANDS},(\d{{3}})(?![\d,])", r"\1\2", WHOLE),
     _rewrite(rf"{_THOUSANDS},\d{{3}}(?!\d)", _DOUBT, SHORT),
     _rewrite(r"\blog\(.*\d,\d", _DOUBT),  # Python takes a base after the comma.
@@ -86,12 +86,13 @@ REWRITES = [
     # What looks like arithmetic, and may be something else
     _rewrite(rf"^[a-z =:]*(?!1(?:\.0*)?-){_DIGITS}-{_DIGITS}[a-z %]*$", _DOUBT),  # a range
     _rewrite(rf"/ ?{_DIGITS} ?%", _DOUBT),
+    _rewrite(":-", _DOUBT),  # In "Answer:- 4" the dash is punctuation.
     _rewrite(r"\.\d{1,2}\.\.", _DOUBT),  # 0.3... may be a third.
     _rewrite(r"^(?:[^(\[{]*[(\[{]){21}", _DOUBT),  # too deep for Python's stack
     # Arithmetic as it is written by hand
     _rewrite(r"\*\*", "^"),
     _rewrite(r"[×·∗]|(?<=[\d)]) ?x ?(?=[\d(])", "*"),
-    _rewrite(r"^0\*", _DOUBT),  # 0x10
+    _rewrite(r"^0\*|\* ?10-\d", _DOUBT),  # 0x10, and a power of 10 whose ^ was lost
     _rewrite("√", "sqrt"),
     _rewrite(rf"(ln|sqrt) ?({_DIGITS})(?= ?(?:[=≈)]|$))", r"\1(\2)"),
     _rewrite(rf"((?:^|[-+=(]) ?(?:{_DIGITS}|\(1/2\))) ?(?=ln|sqrt)", r"\1*"),
@@ -127,7 +128,7 @@ TOKENS = {
     "NAME_IS": rf"(?=\(*[{_NAME}])"
     rf"(?:[{_NAME}\u0300-\u036f _^+*/{{}}-]|(?<=[{_NAME}_^{{])\d|\([^()]*\))+?"
     r"(?:[=≈~→]|:=?| is\b:?| equals\b|(?= approx\b))",
-    "ABOUT": r"(?:[=≈≃≅~→]|->|=>|(?:about|approx(?:imately)?|around|roughly|ca|exactly|"
+    "ABOUT": r"(?:[=≈≃≅~→]|->|=>|(?:about|approx(?:imately)?|around|roughly|ca|ans(?:wer)?|exactly|"
     r"(?:it )?(?:approaches|tends to|converges to))\b\.?)",
     "BOUND": rf"at (?:least|most)|(?:[{_NAME}]\w* ?)?[<>]=",
     "NOUN": rf"(?:(?:in|on|at|after) )?(?:the )?(?:(?:{_NOUNS})(?: number| no\.?)? ?#?|l|#|no\.)"
@@ -138,7 +139,7 @@ TOKENS = {
     r"rounded(?: up| down| off)?|approx(?:imately)?)\.?\)?(?=[ .]*$)",
     "LETTER_NOUN": rf"(?:(?:the|my) )?(?:{_LETTER_NOUNS})\b(?: is\b)? ?[:=]?|it is\b|its\b",
     "AFTER_LETTER": r"[.:)\]]+| ?-|wins\b",
-    "END": r"\.*$",
+    "END": "[.,;]*$",
 }
 
 #: A parsing expression grammar: of the choices between bars, the first that matches is taken.

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any
 
 from ensemble_lab._entries import grammar
@@ -20,6 +21,7 @@ def agree(first: Value, second: Value, tolerance: float) -> bool:
     return abs(first - second) <= tolerance + grammar.SLACK
 
 
+@lru_cache(maxsize=4096)  # Most of a class types the same few entries.
 def value_of(entry: str, kind: str, rounding: float) -> Value | None:
     """The entry's number or capital letter, or None. Its steps may differ by `rounding`."""
     if len(entry) > grammar.MAX_LENGTH:

@@ -23,13 +23,9 @@ _IDLE = re.compile(
 )
 #: A step of a calculation, which says nothing of the answer by itself.
 _STEP = re.compile(r"\w+ ?=(?!=).*|print\(.*\)")
-_PLAIN = rf"[{_QUOTES}]*(?:[-+−]?[\d.,]*\d ?%?|[A-Za-z])[{_QUOTES}]*"
-#: A comment that gives an answer of its own, as `# or 0.4` does.
-_SECOND_THOUGHT = re.compile(
-    rf"#+ ?(?:(?:.*\b(?:or|maybe|actually|meant?|should be|answer(?: is)?)\b\W*? ?)?({_PLAIN}))"
-    r"[.?!]*",
-    re.IGNORECASE,
-)
+_PLAIN = re.compile(rf"[{_QUOTES}]*(?:[-+−]?[\d.,]*\d ?%?|[A-Za-z])[{_QUOTES}]*")
+#: The last word of a comment, unless it ends a calculation. `# or 0.4` may be a second answer.
+_LAST_WORD = re.compile(r"(?:^#+|[\w,.:;#] )(\S{1,30}?)[.?!]*$")
 
 
 class Said(NamedTuple):
@@ -43,10 +39,12 @@ class Said(NamedTuple):
     def value(self, form: Form) -> Value | None:
         """The answer, if there is one and all that could be an answer agrees with it."""
         statements = [line for line in self.rest if not line.startswith("#")]
-        if not self.given and not (statements and re.fullmatch(_PLAIN, statements[0])):
+        if not self.given and not (statements and _PLAIN.fullmatch(statements[0])):
             return None  # A calculation without the variable may be unfinished working.
         others = [line for line in statements if not _STEP.fullmatch(line)]
-        others += [found[1] for line in self.rest if (found := _SECOND_THOUGHT.fullmatch(line))]
+        ends = [_LAST_WORD.search(line) for line in self.rest if line.startswith("#")]
+        words = [found[1] for found in ends if found and _PLAIN.fullmatch(found[1])]
+        others += [word for word in words if form.read(word) is not None]
         first, *values = map(form.read, dict.fromkeys([*reversed(self.given), *others]))
         tolerance = form.rounding if form.decimals else 0
         for value in values:
@@ -71,7 +69,7 @@ def blank_answer(part: str) -> str:
 
 def sets_variable(source: str, part: str) -> bool:
     """Whether a cell gives the part's variable a value, or changes it."""
-    pattern = rf"(?:^|[;:,])[ \t`]*{variable(part)}\b[^\n=]*(?::|(?<![!<>])=(?!=))"
+    pattern = rf"(?:^|[;:,])[ \t`]*+{variable(part)}\b[^\n=]{{0,200}}(?::|(?<![!<>])=(?!=))"
     return variable(part) in source.lower() and bool(re.search(pattern, source, re.I | re.M))
 
 

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 from ensemble_lab._entries.form import Form
@@ -16,6 +17,8 @@ _PROBLEM = re.compile(r"## Problem (\d+)|(?:answer|test|written)_(\d+)|## Before
 #: A number that is shorter than a student's id.
 _A_NUMBER = r"(?<!\w)\d{1,5}(?!\w)"
 _PICTURE = r"\[picture |!\[|<img"
+#: The start of a line that gives names a value.
+_DEFINITION = re.compile(r"^[ \t]*+(?:def \w+|[^=\n]*+=)", re.MULTILINE)
 _MAX_LENGTH = 4000
 
 
@@ -55,19 +58,26 @@ class Work:
         value = said.value(form)
         if value is not None:
             return Answer(said.given[-1] if said.given else said.rest[0], value)
-        texts = [said.text(), *self._elsewhere(part, form, said.text())]
-        return Answer(_shortened("\n\n".join(filter(None, dict.fromkeys(texts)))), None)
+        entry = said.text()
+        if elsewhere := self._elsewhere(part, form, entry):
+            entry = "\n\n".join([entry or "[blank]", "[In other cells]", *elsewhere])
+        return Answer(_shortened(entry), None)
 
     def said(self, part: str) -> Said:
         """What the part's own cell says, with any other that sets its variable."""
         sources = []
-        for cell in self.cells:
-            is_own = grade_id(cell) == variable(part)
-            if is_own or (cell.cell_type == "code" and sets_variable(cell.source, part)):
-                sources.append(cell.source)
-            elif sets_variable(cell.source, part):
-                sources += [line for line in cell.source.splitlines() if sets_variable(line, part)]
+        for name, is_code, source in self._with_answers:
+            if name == variable(part) or (is_code and sets_variable(source, part)):
+                sources.append(source)
+            elif not is_code:
+                sources += [line for line in source.splitlines() if sets_variable(line, part)]
         return said_in(sources, part)
+
+    @cached_property
+    def _with_answers(self) -> list[tuple[str, bool, str]]:
+        """The answer cells, and those that name an answer's variable."""
+        cells = ((grade_id(c) or "", c.cell_type == "code", c.source) for c in self.cells)
+        return [cell for cell in cells if "answer_" in f"{cell[0]} {cell[2]}".lower()]
 
     def _elsewhere(self, part: str, form: Form, entry: str) -> list[str]:
         """What the student wrote in other cells that could be this answer, or that it uses."""
@@ -124,10 +134,8 @@ def entry_of(cells: Sequence[Any], part: str) -> str:
 def _is_taken(cell: _Added) -> bool:
     """Whether a cell holds no more than one answer to another part."""
     said = said_in([cell.text], cell.name.removeprefix("answer_"))
-    return bool(cell.name) and any(said.value(form) is not None for form in _ANY_FORM)
-
-
-_ANY_FORM = Form(0), Form(3), Form(letters="ABCDEFGH")
+    forms = Form(0), Form(3), Form(letters=ascii_uppercase)
+    return bool(cell.name) and any(said.value(form) is not None for form in forms)
 
 
 def _is_loose(cell: _Added) -> bool:
@@ -137,15 +145,19 @@ def _is_loose(cell: _Added) -> bool:
 
 def _definitions(text: str, code: list[str]) -> list[str]:
     """The cells that define a name in the text, or a name in one of those cells."""
-    defined = {cell: set(re.findall(r"(\w+)(?= *=|, .*=)|def (\w+)", cell)) for cell in code}
+    defined = {cell: _names(" ".join(_DEFINITION.findall(cell))) for cell in code}
     found: set[str] = set()
     waiting = [text]
     while waiting:
-        names = set(re.findall(r"[^\W\d]\w*", waiting.pop()))
-        needed = {cell for cell in code if any(a + b in names for a, b in defined[cell])} - found
+        names = _names(waiting.pop())
+        needed = {cell for cell in code if names & defined[cell]} - found
         found |= needed
         waiting += needed
     return [cell for cell in code if cell in found]
+
+
+def _names(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]\w*", text))
 
 
 def _shortened(entry: str) -> str:

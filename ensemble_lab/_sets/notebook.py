@@ -30,11 +30,12 @@ _INSTRUCTIONS = """\
 - Type each answer between the quotation marks in its cell. Run that cell, then the check below it.
 - A decimal, a fraction and a percentage all count: `"0.25"`, `"0,25"`, `"1/4"` and `"25%"` are \
 the same answer. Round only at the end, to at least as many decimal places as the question asks for.
-- Write the number itself, not a variable. Grading reads your answers, and does not run your code.
+- Write the number itself, not a variable. Grading reads your answers, and does not run your code. \
+An answer that it cannot read with certainty waits for a marker.
 - **The check shows only how your answer is read, and not whether it is right.** A right answer \
 earns all the points of its part. A wrong one earns none.
-- To give a written answer, double-click YOUR ANSWER HERE, and replace those words. You can write \
-formulas in plain text, or in TeX between dollar signs.\
+- To give a written answer, double-click YOUR ANSWER HERE, click in the box, and replace the \
+words. You can write formulas in plain text, or in TeX between dollar signs.\
 """
 _HAND_IN = """\
 ## Before you hand in

@@ -102,7 +102,7 @@ def _add_answer(report: SetReport, part: str, work: Work, form: Form) -> None:
         if said.text():
             words = f"The answer to {part}, {quoted(said.text())}, {TO_A_MARKER}"
         else:
-            words = f"The cell of {part} is blank, so a marker will look at {quoted(entry)}."
+            words = f"The answer to {part} is blank, so a marker will look for it in other cells."
         report.warnings.append(f"{words} {advice(said, form)}")
     else:
         report.rows[part] = f"read as {as_read(value)}"

@@ -69,7 +69,7 @@ def test_blank_unreadable_and_doubled_answers_are_named(course, said_by_check):
     doubled = insert_after(answered(course), "test_1a", code("answer_1a = 0.5"))
     assert '"0.375 | 0.5", is not certain, so it will wait' in said_by_check(doubled, 1)
     beside = insert_after(answered(course, a1='""'), "test_1a", code("3 / 8"))
-    assert 'is blank, so a marker will look at "3 / 8"' in said_by_check(beside, 1)
+    assert "1a is blank, so a marker will look for it" in said_by_check(beside, 1)
 
 
 def test_a_notebook_that_has_lost_cells_or_metadata(course, said_by_check):

@@ -146,7 +146,7 @@ def test_entries_are_equal_only_if_a_marker_would_see_the_same(part_1a):
     by_name = {
         part_1a("p", code(f"k = {k}"), code("p = k / 8"), after="test_2a") for k in ("3", "5")
     }
-    assert by_name == {"p\n\nk = 3\n\np = k / 8", "p\n\nk = 5\n\np = k / 8"}
+    assert by_name == {f"p\n\n[In other cells]\n\nk = {k}\n\np = k / 8" for k in "35"}
     pictures = [
         text("![](attachment:a.png)", attachments={"a.png": {"image/png": data}})
         for data in ("AAAA", "BBBB")
