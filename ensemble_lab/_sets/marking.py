@@ -11,7 +11,6 @@ from ensemble_lab._sets.key import Check, Key
 
 _WORDS = {
     "not-answered": GENERAL["not-answered"],
-    "read-by-a-marker": "A marker read this answer, and gave it no points.",
     "rounded": "The answer is close, but has fewer decimal places than the question asks for.",
     "percentage": "The answer is 100 times too large. A percentage needs its % sign.",
     "wrong-answer": "No typical mistake gives this answer. Compare your steps with the working.",
@@ -34,35 +33,25 @@ def mark_parts(
 
 
 def verdict_on(answer: Answer, check: Check) -> Verdict:
-    """The verdict on a part that is blank, or that was read with certainty."""
-    key = check.key
+    """All of a part's points or none. The verdict on a wrong entry gives the answer away."""
+    key, form, value = check.key, check.form, answer.value
     assert key and not answer.waits
-    if answer.value is None:
-        return _verdict(answer.entry, check, _general("not-answered"))
-    if any(agree(answer.value, each, key.tolerance) for each in (key.answer, *key.also_accept)):
-        return _verdict(answer.entry, check, None)
-    return _verdict(answer.entry, check, _mistake(answer.value, key, check.form))
-
-
-def decided(entry: str, check: Check, right: bool) -> Verdict:
-    """The verdict on an entry that waited, once a marker has given or withheld its points."""
-    return _verdict(entry, check, None if right else _general("read-by-a-marker"))
-
-
-def _verdict(entry: str, check: Check, mistake: tuple[str, str] | None) -> Verdict:
-    """All of a part's points or none. The verdict on a mistake gives the answer away."""
-    assert check.key
-    criteria = (Result("answer", "the answer is right", 1.0, mistake is None),)
-    if mistake is None:
+    accepted = [key.answer, *key.also_accept]
+    right = value is not None and any(agree(value, each, key.tolerance) for each in accepted)
+    criteria = (Result("answer", "the answer is right", 1.0, right),)
+    if right:
         return Verdict(check.part, 1.0, True, criteria, ())
+    id, words = _general("not-answered") if value is None else _mistake(value, key, form)
     diagnosis = Diagnosis(
-        *mistake,
-        section=check.key.section if entry else None,
-        expected=check.form.show(check.key.answer),
-        actual=entry,
-        working="\n".join(check.key.working),
+        id,
+        words,
+        section=None if value is None else key.section,
+        detail="" if value is None else form.warning(value),
+        expected=form.show(key.answer),
+        actual=answer.entry,
+        working="\n".join(key.working),
     )
-    return Verdict(check.part, 0.0, bool(entry), criteria, (diagnosis,))
+    return Verdict(check.part, 0.0, value is not None, criteria, (diagnosis,))
 
 
 def _mistake(value: Value, key: Key, form: Form) -> tuple[str, str]:

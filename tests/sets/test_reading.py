@@ -11,7 +11,7 @@ from ensemble_lab._entries.parsing import agree
 from ensemble_lab._runner.reading import read_notebook
 from ensemble_lab._runner.repair import repair_notebook
 from ensemble_lab._sets.entries import said_in
-from ensemble_lab._sets.marking import decided, mark_parts
+from ensemble_lab._sets.marking import mark_parts
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.master import load_master
 from tests.course.grading.samples import cell, code, insert_after
@@ -155,9 +155,11 @@ def test_entries_are_equal_only_if_a_marker_would_see_the_same(part_1a):
     assert part_1a("x" * 5000 + "1") != part_1a("x" * 5000 + "2")
 
 
-def test_a_markers_decision_and_the_key_beside_it(master):
-    check = master.typed["test_1a"]
-    assert decided("3 eighths", check, True).fraction == 1
-    assert "A marker read this answer" in decided("5 eighths", check, False).text()
+def test_a_huge_cell_is_read_in_one_pass(part_1a):
+    for huge in "a" * 500_000, "answer_1a," * 20_000, "# " + "or " * 100_000:
+        assert len(part_1a("p", code(huge))) < 5000
+
+
+def test_the_key_as_a_marker_sees_it(master):
     keys = [each.key_text() for each in master.typed.values()]
     assert keys == ["0.375 (from 0.373 to 0.377)", "1250", "B"]
