@@ -26,6 +26,7 @@ import nbformat
 import psutil
 from playwright.sync_api import Page, sync_playwright
 
+from ensemble_lab.course import seen_work
 from ensemble_lab.course.create import create_course
 from ensemble_lab.course.demo.synthetic import write_class
 from ensemble_lab.course.digests import folder_digest
@@ -75,6 +76,7 @@ def make_class(root: Path, size: int) -> Course:
             student = f"synthetic-{number:04}"
             folder = course.submitted(NAME, student)
             write_notebook(folder / f"{NAME}.ipynb", notebook)
+            notebook.metadata[seen_work.KEY] = seen_work.work_digests(notebook, {}, ())
             write_notebook(course.autograded(NAME, student), notebook)
             copy = replace(record, student=student, submission_digest=folder_digest(folder))
             ledger.enter(notebook, copy)

@@ -1,7 +1,8 @@
 """Mark written answers in a browser, one question at a time, against the question's rubric.
 
-It prints the address of a page that only this computer can open. Each mark and comment goes to the
-gradebook at once. Names are hidden until you ask for them. Press ? on the page for its keys.
+Typed answers that the program could not read are decided there too. It prints the address of a page
+that only this computer can open. Each mark and comment goes to the gradebook at once. Names are
+hidden until you ask for them. Press ? on the page for its keys.
 """
 
 import argparse
@@ -23,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     from contextlib import ExitStack, suppress
 
     from ensemble_lab.course.folder import Course
-    from ensemble_lab.course.marking import queue
+    from ensemble_lab.course.marking.actions import piles
     from ensemble_lab.course.marking.assignment import Assignment
     from ensemble_lab.course.marking.launch import open_browser
     from ensemble_lab.course.marking.server import listen, serve
@@ -31,16 +32,17 @@ def run(args: argparse.Namespace) -> int:
     assignment = Assignment(Course.open(args.course), args.name)
 
     def left() -> str:
-        ungraded = assignment.ungraded()
         with assignment.transaction() as db:
-            found = [queue.entries(db, each, ungraded) for each in assignment.questions.values()]
-        if not any(found):
+            found = [pile.entries() for pile in piles(db, assignment).values()]
+            ungraded = len(assignment.ungraded(db))
+        if not any(found) and not assignment.has_records:
             raise UserError(
                 f"nothing has been graded in {args.name} yet. Collect the work, and then run: "
                 f"ensemble-lab grade {args.name}"
             )
         count = sum(entry.is_left for entries in found for entry in entries)
-        return f"Answers left to mark in {args.name}: {count}."
+        left_out = f" Submissions left out, since they are not graded: {ungraded}."
+        return f"Answers left to mark in {args.name}: {count}.{left_out if ungraded else ''}"
 
     def started(address: str) -> None:
         print(f"{at_first} Stop with Ctrl+C. If no page opens, paste this into a browser:")

@@ -1,70 +1,68 @@
 """What the page can ask for. Each action takes the page's JSON, and is one transaction."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from sqlalchemy import Connection
 
 from ensemble_lab._errors import UserError
 from ensemble_lab.course.lms.sheets import marks_text
 from ensemble_lab.course.marking import queue, views
-from ensemble_lab.course.marking.answer import State, read_answer, write_answer
-from ensemble_lab.course.marking.assignment import Assignment, Written
+from ensemble_lab.course.marking.answer import Conflict, State
+from ensemble_lab.course.marking.assignment import TYPED, Assignment, Written
 from ensemble_lab.course.marking.claims import open_claims
 from ensemble_lab.course.marking.editing import edit_rubric, require_unused, rubric_version
+from ensemble_lab.course.marking.previews import Previews
 from ensemble_lab.course.marking.queue import Entry
+from ensemble_lab.course.marking.typed import TypedPile
 from ensemble_lab.course.marking.views import Json
+from ensemble_lab.course.marking.written import WrittenPile
 from ensemble_lab.course.rubric_store import current_rubric, flagged_answers
 from ensemble_lab.course.rubrics import Rubric
 
+Pile = WrittenPile | TypedPile
+_MOST_NAMES = 5
 
-class Conflict(UserError):
-    """What the marker saw has been changed by someone else. Nothing was written."""
+
+def piles(db: Connection, assignment: Assignment) -> dict[str, Pile]:
+    """All that there is to mark, by the question's id."""
+    shared = db, assignment, assignment.ungraded(db)
+    found: dict[str, Pile] = {TYPED: TypedPile(*shared)} if assignment.parts else {}
+    return found | {id: WrittenPile(*shared, each) for id, each in assignment.questions.items()}
 
 
 def open_answer(assignment: Assignment, request: Json) -> Json:
     """Make a `move` from an `answer`, and claim the one that it leads to, if there is one."""
-    ungraded = assignment.ungraded()
+    names = bool(request.get("names"))
     with open_claims(assignment.course, request["tab"]) as claims, assignment.transaction() as db:
-        question = _asked_question(db, assignment, request.get("question"), ungraded)
-        entries = queue.entries(db, question, ungraded)
+        every = piles(db, assignment)
+        pile = every.get(request.get("question") or "") or _first_with_work(list(every.values()))
+        entries = pile.entries()
         held = claims.of_others()
-        flagged = flagged_answers(db)
-        entry = _move(entries, request.get("answer"), request["move"], held, flagged)
+        entry = _move(entries, request.get("answer"), request["move"], held, flagged_answers(db))
         claims.take(entry.id if entry else None)
-        rubric = _rubric(db, question)
-        reply = {
-            "question": views.question_view(question),
-            "closed": assignment.why_closed(db, question),
-            "rubric": views.rubric_view(question, rubric),
-            "counts": _counts(db, assignment, entries, ungraded),
-            "elsewhere": sum(each.is_left and each.id in held for each in entries),
-        }
-        if entry is None:
-            return reply | {"answer": None}
-        answer = read_answer(db, assignment, question, entry.id)
-        name = queue.names(db, entry.student).get(entry.student) if request.get("names") else None
-    about = {"id": entry.id, "number": entries.index(entry) + 1, "name": name}
-    about |= {"held": entry.id in held, "work": views.work_view(assignment, answer)}
-    return reply | {"answer": about | views.standing_view(question, rubric, answer)}
+        view = pile.view(entry.id if entry else None, names)
+        if entry:
+            name = _named(entry, queue.names(db, entry.students[:_MOST_NAMES])) if names else None
+            view["answer"] |= {"id": entry.id, "number": entries.index(entry) + 1, "name": name}
+            view["answer"]["held"] = entry.id in held
+        elsewhere = sum(each.is_left and each.id in held for each in entries)
+        return view | {"counts": _counts(db, every, entries), "elsewhere": elsewhere}
 
 
 def save_answer(assignment: Assignment, request: Json) -> Json:
     """Give an `answer` a new `state`, unless it has changed since the `version` that was seen."""
-    question = assignment.question(request["question"])
     wanted = State.from_json(request["state"])
     with assignment.transaction(write=True) as db:
-        _require_open(db, assignment, question)
-        rubric = _rubric(db, question)
-        answer = read_answer(db, assignment, question, request["answer"])
-        if answer.version != request["version"]:
-            raise Conflict("this answer or its mark has changed since you opened it")
-        write_answer(db, question, rubric, answer, wanted)
-        answer = read_answer(db, assignment, question, answer.id)
-        ungraded = assignment.ungraded()
-        counts = _counts(db, assignment, queue.entries(db, question, ungraded), ungraded)
-    standing = views.standing_view(question, rubric, answer)
-    return {"answer": standing, "rubric": views.rubric_view(question, rubric), "counts": counts}
+        every = piles(db, assignment)
+        pile = _asked(every, request["question"])
+        reply = pile.save(request["answer"], request["version"], wanted)
+        return reply | {"counts": _counts(db, every, pile.entries())}
+
+
+def open_file(assignment: Assignment, request: Json) -> Json:
+    previews = Previews(assignment.tickets, bool(request.get("names")))
+    return {"html": previews.opened(assignment.tickets.file(request["file"]))}
 
 
 def read_rubric(assignment: Assignment, request: Json) -> Json:
@@ -77,7 +75,8 @@ def save_rubric(assignment: Assignment, request: Json) -> Json:
     """Give a `question` new `items`, unless they have changed since the `version` that was seen."""
     question = assignment.question(request["question"])
     with assignment.transaction(write=True) as db:
-        _require_open(db, assignment, question)
+        if why := assignment.why_closed(db, question):
+            raise UserError(why)
         rubric = _rubric(db, question)
         if rubric_version(question, rubric) != request["version"]:
             raise Conflict("the rubric has been changed elsewhere since you opened it")
@@ -89,13 +88,14 @@ def save_rubric(assignment: Assignment, request: Json) -> Json:
 
 def list_answers(assignment: Assignment, request: Json) -> Json:
     with assignment.transaction() as db:
-        entries = queue.entries(db, assignment.question(request["question"]), assignment.ungraded())
+        entries = _asked(piles(db, assignment), request["question"]).entries()
         names = queue.names(db) if request.get("names") else {}
         flagged = flagged_answers(db)
     rows = [
         {
             "id": entry.id,
-            "name": names.get(entry.student),
+            "name": _named(entry, names) if names else None,
+            "about": entry.about,
             "mark": marks_text(entry.mark),
             "status": entry.status,
             "flagged": entry.id in flagged,
@@ -120,6 +120,7 @@ def hold_answer(assignment: Assignment, request: Json) -> Json:
 ACTIONS: dict[str, Callable[[Assignment, Json], Json]] = {
     "open": open_answer,
     "save": save_answer,
+    "file": open_file,
     "items": read_rubric,
     "rubric": save_rubric,
     "answers": list_answers,
@@ -128,14 +129,19 @@ ACTIONS: dict[str, Callable[[Assignment, Json], Json]] = {
 }
 
 
-def _asked_question(
-    db: Connection, assignment: Assignment, name: str | None, ungraded: Collection[str]
-) -> Written:
-    """The question of this name, or else the first that has an answer left."""
-    if name in assignment.questions:
-        return assignment.questions[name]
-    questions = list(assignment.questions.values())
-    return next((each for each in questions if queue.count_left(db, each, ungraded)), questions[0])
+def _asked(every: Mapping[str, Pile], id: str) -> Pile:
+    if id not in every:
+        raise UserError(f"{id} is no longer a question that carries points")
+    return every[id]
+
+
+def _first_with_work(every: Sequence[Pile]) -> Pile:
+    return next((pile for pile in every if pile.count_left()), every[0])
+
+
+def _named(entry: Entry, names: Mapping[str, str]) -> str:
+    shown = ", ".join(names[student] for student in entry.students[:_MOST_NAMES])
+    return f"{shown} and others" if len(entry.students) > _MOST_NAMES else shown
 
 
 def _move(
@@ -160,19 +166,11 @@ def _rubric(db: Connection, question: Written) -> Rubric:
     return current_rubric(db, question.place, question.scheme, question.points)
 
 
-def _require_open(db: Connection, assignment: Assignment, question: Written) -> None:
-    if why := assignment.why_closed(db, question):
-        raise UserError(why)
-
-
-def _counts(
-    db: Connection, assignment: Assignment, entries: Sequence[Entry], ungraded: Collection[str]
-) -> Json:
+def _counts(db: Connection, every: Mapping[str, Pile], entries: Sequence[Entry]) -> Json:
     """This question's answers by status, and how many each question has left."""
     flagged = flagged_answers(db)
     questions = [
-        {"id": each.id, "title": each.wording.title, "left": queue.count_left(db, each, ungraded)}
-        for each in assignment.questions.values()
+        {"id": id, "title": pile.title, "left": pile.count_left()} for id, pile in every.items()
     ]
     return {
         "all": len(entries),

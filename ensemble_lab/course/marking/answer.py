@@ -1,11 +1,12 @@
 """Reading and changing one answer's mark, comment and flag."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, and_, select, update
 
 from ensemble_lab._errors import UserError
+from ensemble_lab.course import seen_work
 from ensemble_lab.course.digests import value_digest
 from ensemble_lab.course.hand_marks import HandMark, store_notes
 from ensemble_lab.course.lms.sheets import marks_text
@@ -18,28 +19,34 @@ from ensemble_lab.course.rubrics import Marking, Rubric, read_number
 MOST_COMMENT = 20_000
 
 
+class Conflict(UserError):
+    """What the marker saw has been changed by someone else. Nothing was written."""
+
+
 @dataclass(frozen=True)
 class State:
-    """All that a marker can change. The page sends it whole, so an undo sends an earlier one."""
+    """All that a marker can change. The page sends it whole."""
 
     #: Whether `items` and `adjustment` give the mark.
-    marked: bool
-    items: dict[str, float]
+    marked: bool = False
+    items: dict[str, float] = field(default_factory=dict)
     #: Points, as typed.
-    adjustment: str
+    adjustment: str = ""
     #: A mark that was given elsewhere, such as in formgrader.
-    typed: float | None
+    typed: float | None = None
     #: Whether the mark was given to an earlier answer, and does not count yet.
-    outdated: bool
-    comment: str
-    flagged: bool
+    outdated: bool = False
+    comment: str = ""
+    #: Whether the comment was written for an earlier answer, which the student is told.
+    old_comment: bool = False
+    flagged: bool = False
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "State":
         """Raise a TypeError or a ValueError for anything that the page would not send."""
         state = cls(**data)
         kinds: dict[str, type] = {"items": dict, "adjustment": str, "comment": str}
-        kinds |= dict.fromkeys(["marked", "outdated", "flagged"], bool)
+        kinds |= dict.fromkeys(["marked", "outdated", "old_comment", "flagged"], bool)
         if not all(isinstance(data[name], kind) for name, kind in kinds.items()):
             raise TypeError("a field has the wrong type")
         if not all(0 < part <= 1 for part in state.items.values()):
@@ -50,14 +57,14 @@ class State:
         return replace(state, comment=comment, items={k: float(v) for k, v in state.items.items()})
 
     def has_the_mark_of(self, other: "State") -> bool:
-        return replace(self, comment=other.comment, flagged=other.flagged) == other
+        comment = {"comment": other.comment, "old_comment": other.old_comment}
+        return asdict(self) | comment | {"flagged": other.flagged} == asdict(other)
 
 
 class Answer(NamedTuple):
     """One answer as it stands."""
 
     id: str
-    student: str
     work: Work
     state: State
     stored: Stored
@@ -66,11 +73,21 @@ class Answer(NamedTuple):
     is_blank: bool
     extra_credit: float
     comment_id: str
-    #: A save must name the version that its marker saw.
-    version: str
+    #: A digest of the work and its points, which a mark is about.
+    basis: str
+    #: Why it cannot be marked now: the work on show is not what the gradebook has graded.
+    closed: str
+
+    @property
+    def version(self) -> str:
+        """A save must name the version that its marker saw."""
+        return value_digest([asdict(self.state), self.basis])
 
 
-def read_answer(db: Connection, assignment: Assignment, question: Written, id: str) -> Answer:
+def read_answer(
+    db: Connection, assignment: Assignment, question: Written, id: str, work: Work | None = None
+) -> Answer:
+    """The `work` is read too, unless it is given."""
     its_comment = and_(
         COMMENTS.c.notebook_id == GRADES.c.notebook_id, COMMENTS.c.cell_id == question.comment_row
     )
@@ -82,19 +99,22 @@ def read_answer(db: Connection, assignment: Assignment, question: Written, id: s
         raise UserError("this answer is not in the gradebook")
     stored = stored_answers(db, question.place, only=id).get(id, Stored())
     marking = stored.marking or Marking()
+    graded, commented = (seen_work.work_of(db, each) for each in (id, row.comment_id))
     state = State(
         marked=stored.marking is not None,
         items=dict(marking.items),
         adjustment=marks_text(marking.adjustment * question.points or None),
         typed=None if stored.marking else row.manual_score,
-        outdated=row.manual_score is not None and row.needs_manual_grade,
+        outdated=row.manual_score is not None and not graded.is_current,
         comment=row.manual_comment or "",
+        old_comment=bool(row.manual_comment) and not commented.is_current,
         flagged=stored.flagged,
     )
-    work = read_work(assignment, question, row.student_id)
+    work = work or read_work(assignment, row.student_id, question.id)
+    in_step = assignment.graded_submission(row.student_id) == graded.files
+    in_step = in_step and work.graded.get(question.id, graded.work) == graded.work
     return Answer(
         id=id,
-        student=row.student_id,
         work=work,
         state=state,
         stored=stored,
@@ -102,7 +122,8 @@ def read_answer(db: Connection, assignment: Assignment, question: Written, id: s
         is_blank=row.auto_score is not None,
         extra_credit=row.extra_credit or 0.0,
         comment_id=row.comment_id,
-        version=value_digest([asdict(state), work.digest, question.points]),
+        basis=value_digest([graded.work, work.digest, question.points]),
+        closed="" if in_step else assignment.grade_again,
     )
 
 
@@ -119,6 +140,8 @@ def write_answer(
         needs_marking = not answer.is_blank if mark is None else wanted.outdated
         grade = update(GRADES).where(GRADES.c.id == answer.id)
         db.execute(grade.values(manual_score=mark, needs_manual_grade=needs_marking))
+        if wanted.outdated:  # An undo has put it back.
+            seen_work.outdate(db, answer.id)
         if mark is not None:
             share = rubric.share(marking) if marking else mark / question.points
             store_notes(db, {answer.id: HandMark(mark, question.points, share)})
@@ -128,6 +151,8 @@ def write_answer(
         db.execute(
             comment.values(manual_comment=wanted.comment if wanted.comment.strip() else None)
         )
+    if wanted.old_comment != answer.state.old_comment:
+        (seen_work.outdate if wanted.old_comment else seen_work.confirm)(db, answer.comment_id)
     store_rubric(db, question.place, replace(rubric, points=question.points))
     store_answers(db, {answer.id: stored})
 

@@ -1,4 +1,4 @@
-"""An assignment that is open for marking: its written questions, and its gradebook."""
+"""An assignment that is open for marking: its questions, and its gradebook."""
 
 import os
 from collections.abc import Iterator
@@ -21,14 +21,19 @@ from ensemble_lab.course.gradebook import (
     released_entry,
 )
 from ensemble_lab.course.hand_marks import other_points, place_of
+from ensemble_lab.course.marking.files import Tickets
 from ensemble_lab.course.master import load_master
+from ensemble_lab.course.publish.typed_feedback import TypedQuestion, typed_questions
 from ensemble_lab.course.questions import Text, Wording, schemes, wordings
 from ensemble_lab.course.records import read_record
 from ensemble_lab.course.rubric_store import Place
 from ensemble_lab.course.rubrics import Scheme
+from ensemble_lab.course.seen_work import graded_files
 
 #: The page says that a save failed after this long, and then tries again by itself.
 _LOCK_WAIT_SECONDS = 2
+#: Among the ids of questions, this stands for all the typed answers. No cell's id has a space.
+TYPED = "typed answers"
 
 
 class Written(NamedTuple):
@@ -47,6 +52,26 @@ class Written(NamedTuple):
         return self.place.cell
 
 
+class Part(NamedTuple):
+    """A part of a problem, whose answer is typed."""
+
+    place: Place
+    points: float
+    wording: Wording
+    question: TypedQuestion
+    #: The right answer, with its tolerance.
+    key: str
+
+
+class _Graded(NamedTuple):
+    """What a version of a student's record says."""
+
+    version: tuple[int, ...]
+    #: The digest of the submission; None unless grading it came to an end.
+    submission: str | None
+    has_marks: bool
+
+
 class Assignment:
     """It follows changes to `source/` and to the records while the page is open."""
 
@@ -57,20 +82,22 @@ class Assignment:
             f"{course.db_url}?timeout={_LOCK_WAIT_SECONDS}", poolclass=NullPool
         )
         self._source_version: tuple[int, ...] = ()
-        self._graded: dict[str, tuple[tuple[int, ...], bool]] = {}
+        self._records: dict[str, _Graded] = {}
+        self._ungraded: set[str] | None = None
+        self.tickets = Tickets()
+        self.grade_again = f"This work must be graded again first. Run: ensemble-lab grade {name}"
         self.refresh()
-        self.ungraded()
 
     def refresh(self) -> None:
         """Read the questions, if the instructor's notebook has changed since they last were."""
         version = _version(self.course.source(self.name).stat())
         if version != self._source_version:
             self.master = load_master(self.course, self.name)
-            self.questions = self._read_questions()
+            self._read_questions()
             self._source_version = version
 
-    def _read_questions(self) -> dict[str, Written]:
-        words = wordings(self.master)
+    def _read_questions(self) -> None:
+        words, typed = wordings(self.master), self.master.typed
         cells = {grade_id(cell): cell for cell in self.master.source.cells}
         questions = {}
         with open_gradebook(self.course) as gradebook:
@@ -85,30 +112,59 @@ class Assignment:
                     questions[name] = Written(
                         place, comment_row, points, words[name], scheme, model
                     )
-        if not questions:
-            raise UserError(f"{self.name} has no written question that carries points")
-        return questions
+            parts = [
+                Part(place_of(rows[name]), points, words[name], question, typed[name].key_text())
+                for name, question in typed_questions(self.master).items()
+                if (points := self.master.points[name]) > 0 and name in rows
+            ]
+            self._notebook = entry.id
+        if not questions and not parts:
+            raise UserError(f"{self.name} has no written or typed question that carries points")
+        self.questions, self.parts = questions, parts
 
     def question(self, name: str) -> Written:
         if name not in self.questions:
             raise UserError(f"{name} is no longer a question that carries points")
         return self.questions[name]
 
-    def ungraded(self) -> set[str]:
-        """Who could not be graded, so that `autograded/` may not hold their own answers."""
+    def ungraded(self, db: Connection) -> set[str]:
+        """Who could not be graded, or must be again, so that `autograded/` may not hold their work.
+
+        Grading writes a record last, so the gradebook is read only when a record has changed.
+        """
         folder = self.course.record(self.name, "any").parent
-        found = set()
-        for entry in list(os.scandir(folder)) if folder.is_dir() else []:
-            student = entry.name.removesuffix(".json")
-            if student == entry.name:
-                continue
-            version = _version(entry.stat())
-            if student not in self._graded or self._graded[student][0] != version:
-                record = read_record(self.course, self.name, student)
-                self._graded[student] = version, bool(record and record.graded)
-            if not self._graded[student][1]:
-                found.add(student)
-        return found
+        files = list(os.scandir(folder)) if folder.is_dir() else []
+        students = ((file.name.removesuffix(".json"), file) for file in files)
+        records = {
+            student: self._record(student, _version(file.stat()))
+            for student, file in students
+            if student != file.name
+        }
+        if self._ungraded is None or records != self._records:
+            entry = api.Notebook(id=self._notebook)
+            marked = {(id, each.submission) for id, each in records.items() if each.has_marks}
+            self._ungraded = {id for id, _ in graded_files(db, entry).items() - marked}
+            self._records = records
+        return self._ungraded
+
+    @property
+    def has_records(self) -> bool:
+        return bool(self._records)
+
+    def graded_submission(self, student: str) -> str | None:
+        """The digest of the submission that the student's notebook in `autograded/` came from."""
+        if not self.course.autograded(self.name, student).is_file():
+            return None
+        return self._record(student, ()).submission
+
+    def _record(self, student: str, version: tuple[int, ...]) -> _Graded:
+        known = self._records.get(student)
+        if known and known.version == version:
+            return known
+        record = read_record(self.course, self.name, student)
+        if not (record and record.grader_digest):
+            return _Graded(version, None, False)
+        return _Graded(version, record.submission_digest, record.graded)
 
     def why_closed(self, db: Connection, question: Written) -> str:
         """Why no mark can be given now: it would be unclear what the mark is out of."""

@@ -21,13 +21,15 @@ _MOST_COMMENTS = 500
 
 
 class Entry(NamedTuple):
-    """One answer. Its id is that of its grade."""
+    """One answer. Its id is that of its grade, or of an entry that several students may share."""
 
     id: str
-    student: str
+    students: Sequence[str]
     mark: float | None
     #: "unmarked", "changed" (since its mark), "marked", "blank" or "ungraded".
     status: str
+    #: Words by which the list of all answers shows it.
+    about: str = ""
 
     @property
     def is_left(self) -> bool:
@@ -48,8 +50,8 @@ def entries(db: Connection, question: Written, ungraded: Collection[str]) -> lis
         elif by_hand is not None:
             status = "changed"
         else:
-            status = "unmarked" if automatic is None else "blank"
-        found.append(Entry(id, student, by_hand, status))
+            status = "unmarked" if automatic is None or needs_marking else "blank"
+        found.append(Entry(id, [student], by_hand, status))
     return found
 
 
@@ -72,11 +74,11 @@ def following(
     return next(filter(wanted, [*queue[after:], *queue[:after]]), None)
 
 
-def names(db: Connection, only: str | None = None) -> dict[str, str]:
+def names(db: Connection, only: Sequence[str] = ()) -> dict[str, str]:
     """Each student's name and id, by id."""
     query = select(STUDENTS.c.id, STUDENTS.c.first_name, STUDENTS.c.last_name)
     found = {}
-    for id, first, last in db.execute(query.where(STUDENTS.c.id == only) if only else query):
+    for id, first, last in db.execute(query.where(STUDENTS.c.id.in_(only)) if only else query):
         name = " ".join(filter(None, [first, last]))
         found[id] = f"{name} ({id})" if name else id
     return found

@@ -16,7 +16,8 @@ from tornado.web import Application, RequestHandler
 
 from ensemble_lab._errors import UserError
 from ensemble_lab.course.digests import value_digest
-from ensemble_lab.course.marking.actions import ACTIONS, Conflict
+from ensemble_lab.course.marking.actions import ACTIONS
+from ensemble_lab.course.marking.answer import Conflict
 from ensemble_lab.course.marking.assignment import Assignment, GradebookUnavailable
 from ensemble_lab.course.publish.rich_text import FORMULA_CSS
 
@@ -25,9 +26,12 @@ USUAL_PORT = 8642
 _LOOPBACK = "127.0.0.1"
 _MOST_BYTES = 2**20
 _POLICY = (
-    "default-src 'none'; script-src 'nonce-{0}'; style-src 'nonce-{0}'; img-src data:; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    "default-src 'none'; script-src 'nonce-{0}'; style-src 'nonce-{0}'; "
+    "img-src data: 'self'; frame-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
+#: With `sandbox`, a student's file runs no script and has no origin, wherever it is opened.
+_FILE_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _NO_TOKEN = "open the address that `ensemble-lab mark` printed when it last started"
 
 
@@ -56,6 +60,20 @@ class _Page(_Handler):
         self.set_header("Content-Security-Policy", _POLICY.format(nonce))
         self.write(_page(self.assignment, nonce))
         self.settings["opened"]()
+
+
+class _File(_Handler):
+    """Its address is its only key, and opens nothing else. So a file never meets the token."""
+
+    def get(self, ticket: str) -> None:
+        self.set_header("Content-Security-Policy", _FILE_POLICY)
+        self.set_header("X-DNS-Prefetch-Control", "off")
+        try:
+            file = self.assignment.tickets.file(ticket)
+            self.write(file.read())
+            self.set_header("Content-Type", file.kind.mime)
+        except (UserError, OSError):
+            self.send_error(404)
 
 
 class _Action(_Handler):
@@ -122,6 +140,7 @@ async def serve(
     token = secrets.token_hex(24)
     shared = {"assignment": assignment, "token": token}
     routes: Any = [("/", _Page, shared), (f"/api/({'|'.join(ACTIONS)})", _Action, shared)]
+    routes.append(("/file/([0-9a-f]+)", _File, shared))
     server = HTTPServer(Application(routes, opened=opened), max_body_size=_MOST_BYTES)
     server.add_sockets(sockets)
     started(f"http://{_LOOPBACK}:{sockets[0].getsockname()[1]}/?token={token}")

@@ -1,18 +1,19 @@
 """A question, its rubric and an answer, as the page is sent them. All their HTML is inert."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any
 
-from ensemble_lab.course.digests import value_digest
+from markupsafe import Markup
+
+from ensemble_lab._runner.reading import grade_id
+from ensemble_lab._runner.wording import is_untouched
 from ensemble_lab.course.lms.sheets import marks_text
-from ensemble_lab.course.marking.answer import Answer
-from ensemble_lab.course.marking.assignment import Assignment, Written
+from ensemble_lab.course.marking.assignment import Assignment, Part, Written
 from ensemble_lab.course.marking.editing import rubric_version
+from ensemble_lab.course.marking.previews import Previews
+from ensemble_lab.course.marking.work import Cell, Work
 from ensemble_lab.course.publish.outputs import cell_outputs
-from ensemble_lab.course.publish.pages import render
 from ensemble_lab.course.publish.rich_text import rich_line, rich_text
-from ensemble_lab.course.records import is_stale, read_record
 from ensemble_lab.course.rubrics import Rubric
 
 Json = dict[str, Any]
@@ -26,6 +27,19 @@ def question_view(question: Written) -> Json:
         "words": "".join(rich_text(*text) for text in question.wording.words),
         "earlier": "".join(rich_text(*text) for text in question.wording.earlier),
         "model": rich_text(*question.model_answer),
+    }
+
+
+def part_view(part: Part) -> Json:
+    """A typed answer's question, with its key and working in place of a model answer."""
+    earlier = "\n\n".join(text.source for text in part.wording.earlier)
+    key = Markup('<p class="key">{}</p>').format(part.key)
+    return {
+        "title": part.question.title,
+        "points": part.points,
+        "words": part.question.question_html(mathml=True),
+        "earlier": part.question._replace(text=earlier).question_html(mathml=True),
+        "model": key + Markup().join(part.question.working_html(mathml=True)),
     }
 
 
@@ -65,43 +79,22 @@ def _is_scaled(rubric: Rubric, written: Rubric) -> bool:
     return all(shares.get(item.id, item.share) != item.share for item in rubric.items)
 
 
-def standing_view(question: Written, rubric: Rubric, answer: Answer) -> Json:
-    """All of an answer that a save can change."""
-    marking = answer.stored.marking
-    total = marks_text(rubric.total(marking) * question.points) if marking else ""
+def work_view(assignment: Assignment, work: Work, names: bool) -> Json:
+    previews = Previews(assignment.tickets, names, work.files)
+    given = {grade_id(cell): cell for cell in assignment.master.released.cells if grade_id(cell)}
+    cells: list[Cell] = [
+        cell | {"shown": list(cell_outputs(cell))}
+        for cell in work.cells
+        if not (stub := given.get(cell.get("nbgrader", {}).get("grade_id")))
+        or not is_untouched(cell["source"], stub)
+    ]
+    html = previews.html(cells=cells)
     return {
-        "state": asdict(answer.state),
-        "version": answer.version,
-        "basis": value_digest([answer.work.digest, question.points]),
-        "mark": marks_text(answer.mark),
-        "total": total,
-        "blank": answer.is_blank,
-        "extraCredit": marks_text(answer.extra_credit or None),
+        "html": html,
+        "source": "\n\n".join(cell["source"] for cell in cells),
+        "stray": previews.listing(work.files, cells=work.stray, shown=html),
+        "straySource": "\n\n".join(cell["source"] for cell in work.stray),
+        "outputs": previews.html(outputs=work.outputs),
+        "otherOutputs": previews.html(outputs=work.other_outputs),
+        "notes": [work.doubt] if work.doubt else [],
     }
-
-
-def work_view(assignment: Assignment, answer: Answer) -> Json:
-    work = answer.work
-    cells = [cell | {"shown": list(cell_outputs(cell))} for cell in work.cells]
-    return {
-        "html": render("answer.html", cells=cells, outputs=[]),
-        "source": "\n\n".join(cell["source"] for cell in work.cells),
-        "outputs": render("answer.html", cells=[], outputs=work.outputs).strip(),
-        "otherOutputs": render("answer.html", cells=[], outputs=work.other_outputs).strip(),
-        "notes": list(_work_notes(assignment, answer)),
-    }
-
-
-def _work_notes(assignment: Assignment, answer: Answer) -> Iterator[str]:
-    """A cause is not quoted, since it may hold a file's name, and so a student's."""
-    course, name = assignment.course, assignment.name
-    record = read_record(course, name, answer.student)
-    if record is None or not course.autograded(name, answer.student).is_file():
-        yield f"Grading has left no copy of this answer. Run: ensemble-lab grade {name}"
-    elif is_stale(course, name, record):
-        yield f"The student's files have changed since this. Run: ensemble-lab grade {name}"
-    elif not record.graded:
-        yield (
-            "This submission could not be graded, so this may not be the student's answer. "
-            "The class report says why."
-        )

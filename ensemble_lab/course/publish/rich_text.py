@@ -4,7 +4,7 @@ Whatever is not shown as formatting is shown as it was typed, so that a marker m
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from html import escape, unescape
 from typing import Any
@@ -28,7 +28,7 @@ _LONG_TEX = 50
 
 _PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _INLINE_PICTURE = re.compile(rf"data:({'|'.join(_PICTURE_TYPES)});base64,([A-Za-z0-9+/=]+)")
-_IMG_TAG = re.compile(r"""(?is)<img\s[^>]*?\bsrc\s*=\s*["']?(attachment:[^"'>]+)["']?[^>]*>""")
+_IMG_TAG = re.compile(r"""(?is)<img\s[^>]*?\bsrc\s*=\s*(?:"([^">]+)"|'([^'>]+)'|([^\s>]+))[^>]*>""")
 _BARE_TAG = re.compile(r"</?(\w+) */?>")
 #: Jupyter wants the backslashes doubled, and other editors do not.
 _BRACKETED_TEX = re.compile(r"(?s)(\\\\?)\((.+?)\1\)|(\\\\?)\[(.+?)\3\]")
@@ -67,8 +67,16 @@ mtd[columnalign=right] {{ padding-right: 0; text-align: right; text-align: -webk
 Attachments = Mapping[str, Mapping[str, Any]]
 
 
-def rich_text(source: str, attachments: Attachments | None = None, mathml: bool = True) -> Markup:
-    """Without `mathml`, formulas stay as TeX between dollar signs, for Jupyter to typeset."""
+def rich_text(
+    source: str,
+    attachments: Attachments | None = None,
+    mathml: bool = True,
+    linked: Callable[[str], str | None] | None = None,
+) -> Markup:
+    """Without `mathml`, formulas stay as TeX between dollar signs, for Jupyter to typeset.
+
+    `linked` gives the address at which a picture that the text only links to can be had, if any.
+    """
     pictures = dict(attachments or {})
 
     def attach(found: re.Match[str]) -> str:
@@ -77,10 +85,11 @@ def rich_text(source: str, attachments: Attachments | None = None, mathml: bool 
         return f"attachment:{name}"
 
     source = _INLINE_PICTURE.sub(attach, source)  # Colab writes a pasted picture into the text.
+    env = {"pictures": pictures, "mathml": mathml, "linked": linked}
     if len(source) > _MOST_TEXT:
-        shown = (_picture(f"attachment:{name}", "", pictures) or "" for name in pictures)
+        shown = (_picture(f"attachment:{name}", "", env) or "" for name in pictures)
         return Markup(f"<pre>{escape(source)}</pre>{''.join(shown)}")
-    html = _parser().render(source, {"pictures": pictures, "mathml": mathml})
+    html = _parser().render(source, env)
     return Markup(_CLEANER.clean(html).replace("<th></th>", "<td></td>"))  # It heads nothing.
 
 
@@ -90,21 +99,23 @@ def rich_line(source: str, mathml: bool = True) -> Markup:
     return Markup(_CLEANER.clean(html))
 
 
-def _picture(address: str, alt: str, pictures: Attachments) -> str | None:
-    name = address.removeprefix("attachment:")
+def _picture(address: str, alt: str, env: dict[str, Any]) -> str | None:
+    name, pictures = address.removeprefix("attachment:"), env["pictures"]
     bundle = pictures.get(name) or pictures.get(unquote(name)) or {}
     for kind in _PICTURE_TYPES:
         if kind in bundle:
             data = re.sub(r"[^A-Za-z0-9+/=]", "", "".join(bundle[kind]))
             alt = escape(alt or "A pasted picture")
             return f'<img src="data:{kind};base64,{data}" alt="{alt}">'
+    if env.get("linked") and (own := env["linked"](name)):
+        return f'<img src="{escape(own)}" alt="{escape(alt or "A picture that was handed in")}">'
     return None
 
 
 def _image(_: Any, tokens: Sequence[Token], at: int, __: Any, env: dict[str, Any]) -> str:
     address = str(tokens[at].attrs["src"])
     missing = f"<em>[A picture that is not in the notebook: {escape(unquote(address)[:200])}]</em>"
-    return _picture(address, tokens[at].content, env["pictures"]) or missing
+    return _picture(address, tokens[at].content, env) or missing
 
 
 def _html(_: Any, tokens: Sequence[Token], at: int, __: Any, env: dict[str, Any]) -> str:
@@ -113,7 +124,7 @@ def _html(_: Any, tokens: Sequence[Token], at: int, __: Any, env: dict[str, Any]
     bare, image = _BARE_TAG.fullmatch(tag), _IMG_TAG.fullmatch(tag)
     if bare and bare[1].lower() in _TEXT_TAGS:
         return tag
-    picture = _picture(unescape(image[1]), "", env["pictures"]) if image else None
+    picture = _picture(unescape(image[1] or image[2] or image[3]), "", env) if image else None
     return picture or escape(tag)
 
 

@@ -13,6 +13,7 @@ from ensemble_lab.course.marking.actions import ACTIONS
 from ensemble_lab.course.marking.assignment import Assignment
 from ensemble_lab.course.master import load_master
 from ensemble_lab.course.records import read_record
+from ensemble_lab.course.writing import write_atomically
 from tests.course.classroom.samples import WRITTEN
 
 FIRST, SECOND = WRITTEN
@@ -22,18 +23,24 @@ PIXEL = (
 )
 
 
-def hand_in(course, answers, picture=None):
-    """Enter student 101's right code with these answers to the first question, as if graded."""
+def hand_in(course, answers, picture=None, files=None, cells=()):
+    """Enter student 101's right code with these answers to the first question, as if graded.
+
+    Each student also hands in these `files`, and adds these `cells` at the notebook's end.
+    """
     with open_ledger(course, load_master(course, "voting")) as ledger:
         for student, answer in answers.items():
             stored = json.loads(course.autograded("voting", "101").read_bytes())
             notebook = nbformat.from_dict(stored)
             [cell] = [cell for cell in notebook.cells if cell.id == FIRST]
-            cell.source = answer
+            cell.source = cell.source if answer is None else answer
+            notebook.cells += cells
             if picture:
                 cell.attachments = {"image.png": {"image/png": picture}}
             folder = course.submitted("voting", student)
             write_notebook(folder / "voting.ipynb", notebook)
+            for name, content in (files or {}).items():
+                write_atomically(folder / name, content)
             notebook.metadata = repair(course, ledger.master, student)[0].metadata
             write_notebook(course.autograded("voting", student), notebook)
             record = read_record(course, "voting", "101")
@@ -45,8 +52,8 @@ def hand_in(course, answers, picture=None):
 class Marker:
     """One tab. Requests and replies pass through JSON, as they do on the way to a browser."""
 
-    def __init__(self, course, tab="tab", question=FIRST):
-        self.assignment = Assignment(course, "voting")
+    def __init__(self, course, tab="tab", question=FIRST, name="voting"):
+        self.assignment = Assignment(course, name)
         self.tab, self.question = tab, question
         self.view = {"answer": None}
 

@@ -16,7 +16,7 @@ from nbgrader.api import Gradebook
 from ensemble_lab._errors import UserError
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.marking import assignment, claims
-from ensemble_lab.course.marking.actions import Conflict
+from ensemble_lab.course.marking.answer import Conflict
 from ensemble_lab.course.publish.marks import read_marks
 from ensemble_lab.course.publish.report import missed_items
 from ensemble_lab.course.writing import write_atomically
@@ -178,6 +178,43 @@ def test_a_changed_answer_comes_back_for_marking(marker, graded, new):
     assert (marks(graded, "s1"), marker.view["counts"]["left"]) == ([None], 3)
     marker.save(outdated=False)
     assert marks(graded, "s1") == [4]
+
+
+def test_a_comment_on_earlier_work_is_old_until_it_is_kept_or_changed(marker, graded, lab):
+    def exported_comment():
+        lab("export")
+        return exported(graded)["s1"]["comments"].removeprefix(f"{FIRST}: ")
+
+    marker.open("s1")
+    marker.give(1)
+    marker.save(comment="Say why.")
+    hand_in(graded, {"s1": "Other words."})
+    old = marker.move("stay")["state"]
+    marker.give(2)
+    assert marker.answer["state"]["old_comment"] and "earlier version" in exported_comment()
+    marker.save(old_comment=False)
+    assert exported_comment() == "Say why."
+    marker.save(**old)  # As an undo does.
+    assert (marker.answer["state"], marks(graded, "s1")) == (old, [None])
+    marker.save(comment="Better.")
+    assert not marker.answer["state"]["old_comment"]
+
+
+def test_no_mark_is_given_to_work_that_the_gradebook_has_not_graded(marker, graded):
+    gradebook = graded.root / "gradebook.db"
+    backup = gradebook.read_bytes()
+    marker.open("s1")
+    (graded.submitted("voting", "s1") / "more.pdf").write_bytes(b"%PDF")
+    with pytest.raises(Conflict):
+        marker.give(1)
+    hand_in(graded, {"s1": "Other words."})
+    gradebook.write_bytes(backup)
+    graded.record("voting", "s2").unlink()
+    for student in "s1", "s2":
+        marker.open(student)
+        with pytest.raises(UserError, match="ensemble-lab grade voting"):
+            marker.give(1)
+    assert marker.view["counts"]["left"] == 1
 
 
 def test_two_markers_get_different_answers_and_cannot_overwrite(marker, graded, monkeypatch):

@@ -104,7 +104,7 @@ def test_a_class_is_marked_by_keyboard_through_a_change_of_rubric_and_a_kill(gra
         shows(page, 5)
     with marking(graded) as (_, address):
         page = tab.open(address)
-        expect(page.locator("#done")).to_contain_text("No written answer is left")
+        expect(page.locator("#done")).to_contain_text("No answer is left")
         press(page, "g")
         shows(page, 3)
         expect(page.locator("#comment")).to_have_value("Say why, in 1 line.")

@@ -2,7 +2,7 @@
 
 const visited = [];
 const NO_MARK = { marked: false, items: {}, adjustment: "", typed: null, outdated: false };
-const UNTOUCHED = { ...NO_MARK, comment: "", flagged: false };
+const UNTOUCHED = { ...NO_MARK, comment: "", old_comment: false, flagged: false };
 
 const here = () => ({ question: page.view?.question.id, answer: page.view?.answer?.id });
 const fetchView = (request) => ask("open", { names: page.names, ...request });
@@ -79,8 +79,9 @@ function resolveConflict(keepMine) {
 
 /** Start typing about the open answer, if it can be changed. */
 function typeWith(start) {
-  const { answer, closed } = page.view;
-  if (answer && !closed) start();
+  const { question, answer, closed } = page.view;
+  if (question.typed) refuseTyping("a typed answer takes only y, 0 or x");
+  else if (answer && !closed) start();
   else refuseTyping(closed || "no answer is open");
 }
 
@@ -89,13 +90,13 @@ const STATUS_WORDS = {
   unmarked: "to mark",
   changed: "changed since its mark",
   blank: "blank",
-  ungraded: "could not be graded",
+  ungraded: "not graded",
 };
 
 async function chooseAnswer() {
   const { answers } = await ask("answers", { ...here(), names: page.names });
-  const choices = answers.map(({ id, name, mark, status, flagged }, index) => ({
-    words: `Answer ${index + 1}${name ? `: ${name}` : ""}`,
+  const choices = answers.map(({ id, name, about, mark, status, flagged }, index) => ({
+    words: [`Answer ${index + 1}`, about, name].filter(Boolean).join(": "),
     detail: [flagged && "flagged", STATUS_WORDS[status], mark].filter(Boolean).join(" · "),
     take: () => exclusively(() => go({ ...here(), answer: id, move: "stay" })),
   }));
@@ -110,7 +111,7 @@ async function chooseComment() {
     take() {
       if (page.draft.comment.split("\n").includes(words)) return;
       const comment = `${page.draft.comment.trimEnd()}\n${words}`.trimStart();
-      change({ comment });
+      change({ comment, old_comment: false });
     },
   }));
   pick("Reuse a comment", choices, "No comment has been written on this question yet.");
@@ -129,8 +130,16 @@ const commands = {
     else changeMark({ items: Object.fromEntries(earned.map((item) => [item.id, 1])) });
   },
   unmark: () => change(NO_MARK),
-  keepMark: () => change({ outdated: false }),
-  toggleFlag: () => change({ flagged: !page.draft?.flagged }),
+  keepOld: () => change({ outdated: false, old_comment: false }),
+  toggleFlag() {
+    if (page.view.question.typed) say("A typed answer takes no flag.");
+    else change({ flagged: !page.draft?.flagged });
+  },
+  openFile() {
+    const file = openNextFile();
+    if (!file) return say("No file is left to open.");
+    exclusively(() => loadFile(file).then(() => file.scrollIntoView()), { loads: false });
+  },
   adjust: () => typeWith(selectAdjustment),
   comment: () =>
     typeWith(() => {
@@ -189,6 +198,7 @@ const commands = {
   listAnswers: () => exclusively(chooseAnswer),
   editRubric: () =>
     exclusively(async () => {
+      if (page.view.question.typed) throw new Failure(400, "a typed answer has no rubric");
       await stay();
       if (page.view.closed) throw new Failure(400, page.view.closed);
       openEditor();

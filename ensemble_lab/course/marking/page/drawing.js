@@ -38,6 +38,8 @@ function fill(id, html, box = id) {
 function drawWork() {
   const { question, answer } = page.view;
   $("title").textContent = question.title;
+  document.body.classList.toggle("typed", Boolean(question.typed));
+  $("earlier-box").open ||= Boolean(question.typed);
   fill("words", question.words);
   fill("earlier", question.earlier, "earlier-box");
   fill("model", question.model, "model-box");
@@ -45,10 +47,14 @@ function drawWork() {
   $("done").hidden = Boolean(answer);
   if (!answer) return drawDone();
   const { work } = answer;
-  if (!work.source.trim())
-    $("answer").replaceChildren(element("p", { className: "soft" }, "Nothing was written."));
+  const isEmpty = !work.source.trim();
+  const nothing = work.stray ? "Nothing was written here. See below." : "Nothing was written.";
+  if (isEmpty) $("answer").replaceChildren(element("p", { className: "soft" }, nothing));
   else if (page.asTyped) $("answer").replaceChildren(element("pre", {}, work.source));
   else $("answer").innerHTML = work.html;
+  fill("stray", work.stray, "stray-box");
+  if (page.asTyped && work.straySource) $("stray").prepend(element("pre", {}, work.straySource));
+  if (isEmpty && !work.straySource) openNextFile();
   fill("outputs", work.outputs, "outputs-box");
   fill("other-outputs", work.otherOutputs, "other-box");
 }
@@ -64,11 +70,11 @@ function drawDone() {
     counts.flagged && `Flagged for a second look: ${counts.flagged}. Press g to see them.`,
     blank && `Left blank, and so at 0: ${blank}.`,
     ungraded &&
-      `Left out, since the submission could not be graded: ${ungraded}. The class report says why.`,
+      `Left out, since the submission is not graded: ${ungraded}. The class report says why.`,
     next && `Press n to go on to ${next.title}, which has ${next.left} left.`,
     !next &&
       !elsewhere &&
-      "No written answer is left. You can stop ensemble-lab mark, and export the marks.",
+      "No answer is left. You can stop ensemble-lab mark, and export the marks.",
   ];
   $("done-notes").replaceChildren(...lines.filter(Boolean).map((words) => element("p", {}, words)));
 }
@@ -93,7 +99,13 @@ function draw() {
   $("controls").disabled = !answer || Boolean(closed);
   $("adjustment-name").textContent = rubric.items.length ? "Adjust by" : "Mark";
   $("part-hint").hidden = !rubric.items.length;
-  $("keep").hidden = !page.draft?.outdated;
+  const old = [page.draft?.outdated && "mark", page.draft?.old_comment && "comment"];
+  $("keep").hidden = !old.some(Boolean);
+  $("keep-what").textContent = old.filter(Boolean).join(" and the ");
+  $("old-comment").hidden = !page.draft?.old_comment;
+  $("comment").classList.toggle("old", Boolean(page.draft?.old_comment));
+  $("give").ariaPressed = Boolean(page.draft?.adjustment);
+  $("withhold").ariaPressed = Boolean(page.draft?.marked && !page.draft.adjustment);
   const edited = edits.has(page.view.question.id) && !turn.busy;
   const editsNote = edited && "Your edits to this rubric are not saved yet. Press e to see them.";
   drawNotes("rubric-notes", [closed, editsNote, ...rubric.notes]);
@@ -149,6 +161,7 @@ function drawMark() {
   const counted = answer && !answer.state.outdated && (answer.mark || (answer.blank && "0"));
   $("mark").textContent = `${counted || "–"} of ${points(question.points)}`;
   $("mark").classList.toggle("none", !counted);
+  $("mark").hidden = !question.points;
 }
 
 function drawStanding() {
@@ -159,13 +172,14 @@ function drawStanding() {
   $("flag").hidden = !page.draft.flagged;
   drawNotes("answer-notes", [
     ...answer.work.notes,
+    answer.students > 1 && `${answer.students} students typed this. One decision is for them all.`,
     answer.held && "Another tab has this answer open.",
     state.outdated &&
       `This answer has changed since it was given ${mark}. Mark it again, or press k to keep that mark.`,
     state.typed !== null &&
       `Its mark of ${mark} was typed in formgrader. A mark from here takes its place.`,
     answer.blank && !mark && "This answer was left blank, so it has 0.",
-    state.marked &&
+    total &&
       Number(total) !== Number(mark) &&
       `The items and the adjustment come to ${total}. The mark is ${mark}.`,
     answer.extraCredit && `It also has extra credit of ${answer.extraCredit}, from formgrader.`,
@@ -175,7 +189,9 @@ function drawStanding() {
 /** Some systems show no scroll bar, and a marker must not take the screen's end for the answer's. */
 function drawMore() {
   const bottom = (id) => $(id).getBoundingClientRect().bottom;
-  $("more").hidden = bottom("answer") <= bottom("reading") + 8;
+  const isBelow = (id) => bottom(id) > bottom("reading") + 8;
+  $("more").hidden = !isBelow("answer") && !isBelow("stray");
+  $("more-words").textContent = isBelow("answer") ? "The answer goes on" : "More work is below";
 }
 
 function isTypingNumber() {

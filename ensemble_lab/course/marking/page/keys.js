@@ -12,7 +12,8 @@ const KEYS = {
   y: "giveAll",
   0: "giveZero",
   x: "unmark",
-  k: "keepMark",
+  k: "keepOld",
+  o: "openFile",
   a: "adjust",
   c: "comment",
   r: "reuseComment",
@@ -45,8 +46,9 @@ function keyName({ key, code }) {
 function onKey(event) {
   const key = keyName(event);
   const digitKey = /^Digit([1-9])$/.exec(event.code);
-  const hasItems = page.view?.rubric.items.length;
-  if (/^[\d.,]$/.test(key) && page.draft && !hasItems && !page.view.closed) {
+  const { question, rubric, closed } = page.view ?? {};
+  const takesNumber = page.draft && !rubric.items.length && !question.typed && !closed;
+  if (/^[\d.,]$/.test(key) && takesNumber) {
     selectAdjustment(); // The key itself then goes into the box.
     return;
   }
@@ -137,11 +139,11 @@ $("comment").onfocus = () => {
   commentRun = {};
 };
 $("comment").oninput = () =>
-  change({ comment: $("comment").value }, { run: commentRun, delay: TYPING_MS });
+  change({ comment: $("comment").value, old_comment: false }, { run: commentRun, delay: TYPING_MS });
 $("comment").onblur = () => save();
 
 $("reading").onscroll = drawMore;
-for (const id of ["reading", "answer-box"]) new ResizeObserver(drawMore).observe($(id));
+for (const id of ["reading", "answer-box", "stray-box"]) new ResizeObserver(drawMore).observe($(id));
 
 addEventListener(
   "beforeunload",

@@ -4,7 +4,7 @@
 /** Two markers' changes to an answer clash only if they are in the same part. */
 const PARTS = {
   mark: ["marked", "items", "adjustment", "typed", "outdated"],
-  comment: ["comment"],
+  comment: ["comment", "old_comment"],
   flag: ["flagged"],
 };
 
