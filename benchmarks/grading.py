@@ -32,7 +32,6 @@ from ensemble_lab.course.demo.synthetic import write_class
 from ensemble_lab.course.digests import folder_digest
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.grade.batch import grade_class
-from ensemble_lab.course.grade.confinement import find_confinement
 from ensemble_lab.course.grade.ledger import open_ledger
 from ensemble_lab.course.grade.rescoring import write_notebook
 from ensemble_lab.course.master import load_master
@@ -151,7 +150,7 @@ def main() -> int:
     sizes = {name: args.voting if name == "voting" else args.others for name in assignments()}
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary).resolve()
-        print(f"{os.cpu_count()} cores, {args.jobs} jobs. {find_confinement(Course(folder))}\n")
+        print(f"{os.cpu_count()} cores, {args.jobs} jobs.\n")
         print("| Assignment | Class | Stock, s | Ours, s | Ratio | Unchanged, s | Marks alike |")
         print("|---|---|---|---|---|---|---|", flush=True)
         agreed = [race(folder, name, size, args.jobs) for name, size in sizes.items() if size]

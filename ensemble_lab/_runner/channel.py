@@ -1,10 +1,13 @@
 """The judge's end of the line to a worker, which watches the clock, the processor and memory."""
 
 import json
+import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from glob import glob
+from itertools import islice
 from typing import Any
 
 import psutil
@@ -21,6 +24,8 @@ _GRACE_SECONDS = 1
 #: What Python and the libraries take, counted once in each of the launcher's processes.
 _LIBRARY_BYTES = 512 * MB
 _MAX_PROCESSES = 64
+_MAX_THREADS = 512
+_MAX_FILES = 10_000
 _MAX_OBSERVATION_BYTES = 64 * MB
 
 
@@ -45,6 +50,7 @@ class Channel:
             self.exchange.join(_START_SECONDS)
         else:
             self._watch(self.exchange, request.get("seconds", self.limits.cpu_seconds))
+            self._check_disk()
         with suppress(ValueError, RecursionError):
             header, observation = lines
             reply = json.loads(header)
@@ -72,17 +78,32 @@ class Channel:
             exchange.join(_POLL_SECONDS)
             if not exchange.is_alive():
                 return
-            seconds, memory, processes = _usage(self.connection.pid)
+            processes = family(self.connection.pid)
+            seconds, memory, threads = _usage(processes)
             first = seconds if first is None else first
             if seconds - first > cpu_seconds + _GRACE_SECONDS:
                 raise Fault("timeout", out_of_time(cpu_seconds))
             if memory > limits.memory_mb * MB + _LIBRARY_BYTES:
                 raise Fault("memory", out_of_memory(limits))
-            if processes > _MAX_PROCESSES:
+            if len(processes) > _MAX_PROCESSES:
                 raise Fault("crashed", f"it started more than {_MAX_PROCESSES} processes")
+            if threads > _MAX_THREADS:
+                raise Fault("crashed", f"it started more than {_MAX_THREADS} threads")
+            self._check_disk(processes)
             if time.monotonic() - started > limits.wall_seconds:
                 words = f"it was still waiting after {limits.wall_seconds:g} s"
                 raise Fault("timeout", words, by_clock=True)
+
+    def _check_disk(self, processes: Iterable[psutil.Process] = ()) -> None:
+        room = self.limits.disk_bytes
+        try:
+            sizes = list(islice(_file_sizes(self.connection.home), _MAX_FILES + 1))
+        except OSError:
+            raise Fault("crashed", "it made a folder that cannot be read") from None
+        if len(sizes) > _MAX_FILES:
+            raise Fault("crashed", f"it made more than {_MAX_FILES} files")
+        if sum(sizes) + sum(_nameless_sizes(processes).values()) > room:
+            raise Fault("crashed", f"its files took more than {room / MB:g} MB")
 
     def close(self) -> None:
         """Close the streams of a worker that has been killed."""
@@ -100,9 +121,9 @@ def open_channel(launcher: Launcher, limits: Limits, files: dict[str, str]) -> I
     """A channel to a new worker that has `files` (in base64, by name) in its folder."""
     channel = None
     try:
-        with launcher.worker(limits.disk_bytes) as connection:
+        with launcher.worker() as connection:
             channel = Channel(connection, limits)
-            setting = {"limits": vars(limits), "files": files, "scratch": connection.scratch}
+            setting = {"limits": vars(limits), "files": files}
             try:
                 channel.ask({"do": "begin", "outline": reference_outline(), **setting})
             except Fault:
@@ -113,13 +134,36 @@ def open_channel(launcher: Launcher, limits: Limits, files: dict[str, str]) -> I
             channel.close()
 
 
-def _usage(pid: int) -> tuple[float, int, int]:
-    """The processor seconds, bytes of memory and number of a process and its descendants."""
+def _usage(processes: Iterable[psutil.Process]) -> tuple[float, int, int]:
+    """Their processor seconds, bytes of memory and number of threads."""
     seconds = 0.0
-    memory = 0
-    processes = family(pid)
+    memory = threads = 0
     for process in processes:
         with suppress(psutil.Error):
             seconds += sum(process.cpu_times()[:4])
             memory += process.memory_info().rss
-    return seconds, memory, len(processes)
+            threads += process.num_threads()
+    return seconds, memory, threads
+
+
+def _file_sizes(home: str) -> Iterator[int]:
+    """The size of each entry at any depth. The worker may remove one at any moment."""
+    folders = [home]
+    while folders:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):
+                    yield entry.stat(follow_symlinks=False).st_size
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+
+
+def _nameless_sizes(processes: Iterable[psutil.Process]) -> dict[int, int]:
+    """On Linux, by inode: the files that are open but in no folder, as temporary files are."""
+    sizes = {}
+    for process in processes:
+        for link in glob(f"/proc/{process.pid}/fd/*"):
+            with suppress(OSError):
+                if (found := os.stat(link)).st_nlink == 0:
+                    sizes[found.st_ino] = found.st_size
+    return sizes

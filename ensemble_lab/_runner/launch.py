@@ -1,6 +1,7 @@
 """Starting and ending worker processes."""
 
 import os
+import signal
 import site
 import socket
 import subprocess
@@ -16,9 +17,13 @@ from typing import IO, Any, Protocol
 
 import psutil
 
-#: The one folder that a confined worker's home and files are in.
-CONFINED_HOME = "/grading-home"
+from ensemble_lab._runner.macos import sandbox_command
+from ensemble_lab._worker.place import Place
+
+PACKAGE = Path(__file__).resolve().parents[1]
 _INHERITED = ("PATH", "LD_LIBRARY_PATH", "SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT")
+#: How long a template is given to end its worker and remove its files.
+_CLEANING_SECONDS = 10
 _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
 
 
@@ -34,8 +39,8 @@ class Connection:
     replies: IO[bytes]
     #: A process whose descendants include all of the worker's.
     pid: int
-    #: A folder to work in, as the worker sees it.
-    scratch: str
+    #: The folder that holds all of the worker's files.
+    home: str
     #: What the launcher's processes wrote while they started.
     log: IO[bytes]
 
@@ -50,14 +55,20 @@ class OtherUser:
     package: Path
 
 
+@dataclass(frozen=True)
+class View:
+    """What a confined worker may read: all that is in `shown`, but for what is in `hidden`."""
+
+    shown: list[str]
+    hidden: list[str]
+
+
 class Launcher(Protocol):
     """Runs one worker at a time."""
 
     confined: bool
-    #: How it starts workers, as a sentence for the instructor.
-    description: str
 
-    def worker(self, disk_bytes: int) -> AbstractContextManager[Connection]:
+    def worker(self) -> AbstractContextManager[Connection]:
         """A new worker, which is killed on leaving."""
 
     def close(self) -> None:
@@ -65,31 +76,23 @@ class Launcher(Protocol):
 
 
 class Fresh:
-    """Starts Python anew for each worker, under a confining command if given. Works anywhere.
+    """Starts Python anew for each worker. It works anywhere, but can confine only on macOS."""
 
-    `reason` says why workers are not forked. With `user`, they run under that account.
-    """
-
-    def __init__(
-        self, confine: Sequence[str] = (), reason: str = "", user: OtherUser | None = None
-    ) -> None:
-        self.confine, self.user = confine, user
-        self.confined = bool(confine)
-        self.description = f"Each worker started Python anew, which is slower. {reason}".strip()
+    def __init__(self, view: View | None = None) -> None:
+        self.view = view
+        self.confined = view is not None
         self.process: subprocess.Popen[bytes] | None = None
         self.closed = False
 
     @contextmanager
-    def worker(self, disk_bytes: int) -> Iterator[Connection]:
-        with _scratch(self.confined) as home, tempfile.TemporaryFile() as log:
+    def worker(self) -> Iterator[Connection]:
+        with _new_place(self.view) as place, tempfile.TemporaryFile() as log:
             self._require_open()
-            if self.user:
-                os.chown(home, self.user.uid, self.user.gid)
-            process = _start(self.confine, "worker", home, subprocess.PIPE, log, self.user)
-            self.process = process
+            sandbox = sandbox_command(place) if self.confined else []
+            process = self.process = _start("worker", place, subprocess.PIPE, log, sandbox)
             assert process.stdin and process.stdout
             try:
-                yield Connection(process.stdin, process.stdout, process.pid, home, log)
+                yield Connection(process.stdin, process.stdout, process.pid, place.home, log)
             finally:
                 _kill(process)
             self._require_open()
@@ -107,30 +110,27 @@ class Fresh:
 class Forked:
     """Forks each worker from a warm template, which saves about a second a notebook. Linux only."""
 
-    description = "Workers were forked from a process that had imported the libraries."
-
-    def __init__(self, confine: Sequence[str] = ()) -> None:
-        self.confined = bool(confine)
+    def __init__(self, view: View | None = None, user: OtherUser | None = None) -> None:
+        self.confined = view is not None
         self.ready = False
         self.resources = ExitStack()
         self.log = self.resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        home = self.resources.enter_context(_scratch(self.confined))
+        self.place = self.resources.enter_context(_new_place(view, user))
         self.control, theirs = socket.socketpair()
         with theirs:
-            role = "isolating-template" if confine else "template"
-            self.process = _start(confine, role, home, theirs, self.log)
+            self.process = _start("template", self.place, theirs, self.log, user=user)
 
     @contextmanager
-    def worker(self, disk_bytes: int) -> Iterator[Connection]:
+    def worker(self) -> Iterator[Connection]:
         if not self.ready:
             self._await_template()
         ours, theirs = socket.socketpair()
-        with ours, _scratch(self.confined) as scratch:
+        with ours:
             with theirs:
-                socket.send_fds(self.control, [b"%d" % disk_bytes], [theirs.fileno()])
+                socket.send_fds(self.control, [b"."], [theirs.fileno()])
             try:
                 streams = ours.makefile("wb"), ours.makefile("rb")
-                yield Connection(*streams, self.process.pid, scratch, self.log)
+                yield Connection(*streams, self.process.pid, self.place.home, self.log)
             finally:
                 ours.shutdown(socket.SHUT_RDWR)
                 with suppress(ConnectionError):
@@ -147,6 +147,8 @@ class Forked:
     def close(self) -> None:
         with suppress(OSError):
             self.control.shutdown(socket.SHUT_RDWR)
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(_CLEANING_SECONDS)
         _kill(self.process)
         self.control.close()
         self.resources.close()
@@ -195,25 +197,27 @@ def font_lists() -> list[Path]:
 
 
 @contextmanager
-def _scratch(confined: bool) -> Iterator[str]:
-    if confined:
-        yield CONFINED_HOME
-    else:
-        with tempfile.TemporaryDirectory(
-            prefix="ensemble-lab-", ignore_cleanup_errors=True
-        ) as path:
-            yield path
+def _new_place(view: View | None, user: OtherUser | None = None) -> Iterator[Place]:
+    with tempfile.TemporaryDirectory(prefix="ensemble-lab-", ignore_cleanup_errors=True) as root:
+        place = Place(os.path.realpath(root), own_account=bool(user), **vars(view) if view else {})
+        os.mkdir(place.home)
+        if user:
+            for folder in place.root, place.home:
+                os.chown(folder, user.uid, user.gid)
+        yield place
 
 
 def _start(
-    confine: Sequence[str],
     role: str,
-    home: str,
+    place: Place,
     channel: Any,
     log: IO[bytes],
+    sandbox: Sequence[str] = (),
     user: OtherUser | None = None,
 ) -> subprocess.Popen[bytes]:
     """Start Python with none of the instructor's environment, which may hold secrets."""
+    home = place.home
+    code = (user.package if user else PACKAGE) / "_worker"
     environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     environment |= dict.fromkeys(_ONE_THREAD, "1")
     environment |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "IPYTHONDIR"), home)
@@ -221,29 +225,32 @@ def _start(
         "MPLCONFIGDIR": home,
         "NBGRADER_EXECUTION": "autograde",
         "PYTHONHASHSEED": "0",
-        "PYTHONPATH": os.pathsep.join(map(str, library_folders())),
+        "PYTHONPATH": os.pathsep.join(map(str, [code / "startup", *library_folders()])),
         "PYTHONUTF8": "1",
+        **place.environment(),
     }
-    package = user.package if user else Path(__file__).resolve().parents[1]
-    boot = package / "_worker" / "boot.py"
     account: dict[str, Any] = {}
     if user:
         account = {"user": user.uid, "group": user.gid, "extra_groups": []}
     return subprocess.Popen(
-        [*confine, interpreter(), "-S", "-P", "-B", boot, role, *font_lists()],
+        [*sandbox, interpreter(), "-S", "-P", "-B", code / "boot.py", role, *font_lists()],
         stdin=channel,
         stdout=channel,
         stderr=log,
         env=environment,
-        cwd="/" if confine else home,
+        cwd=home,
         start_new_session=True,
         **account,
     )
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:
-    if process.poll() is None:
-        for member in family(process.pid):
-            with suppress(psutil.Error):
-                member.kill()
+    if process.returncode is not None:
+        return
+    for member in family(process.pid):
+        with suppress(psutil.Error):
+            member.kill()
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):  # It reaches those whose parent ended.
+            os.killpg(process.pid, signal.SIGKILL)
     process.wait()

@@ -21,19 +21,22 @@ def main(role: str, *font_lists: str) -> None:
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
     # Without its list of fonts, matplotlib spends seconds making another.
-    os.makedirs(os.environ["MPLCONFIGDIR"], exist_ok=True)
     for path in font_lists:
         shutil.copy(path, os.environ["MPLCONFIGDIR"])
+    # As in a notebook's kernel, the standard library comes before the installed libraries.
+    sys.path.sort(key=lambda folder: folder in os.environ["PYTHONPATH"].split(os.pathsep))
     package = sys.modules["ensemble_lab"] = ModuleType("ensemble_lab")
     package.__path__ = [str(Path(__file__).parents[1])]
+    import_module("ensemble_lab._worker.own_files").wrap_file_functions()
+    place = import_module("ensemble_lab._worker.place").Place.inherited()
     worker = import_module("ensemble_lab._worker.worker").Worker()
     if role == "worker":
+        place.enter()
         os.dup2(nowhere, 2)
         worker.serve(*channel)
     else:
         os.close(channel[1])
-        template = import_module("ensemble_lab._worker.template")
-        template.serve(worker, channel[0], isolate=role == "isolating-template")
+        import_module("ensemble_lab._worker.template").serve(worker, channel[0], place)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ class Limits:
 
     @property
     def disk_bytes(self) -> int:
-        """Room in each folder that a confined notebook can write to."""
+        """Room for all the files of a notebook."""
         return int(4 * self.file_mb * MB)
 
 

@@ -3,7 +3,9 @@
 import base64
 import io
 import re
+import subprocess
 import sys
+import tempfile
 from typing import Any, Literal, NoReturn
 
 from IPython.core.displayhook import DisplayHook
@@ -148,10 +150,16 @@ class Shell(InteractiveShell):
         """The launcher has chosen the search path."""
 
     def system(self, cmd: str) -> None:
+        """Run `!cmd`. IPython's own way needs a terminal, which a confined worker cannot open."""
         if _INSTALLS.search(cmd):
             _skip_install()
-        else:
-            self.system_piped(cmd)
+            return
+        command = self.var_expand(cmd, depth=1)
+        with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output:
+            status = subprocess.call(command, shell=True, stdout=output, stderr=output)
+            output.seek(0)
+            print(output.read(), end="")
+        self.user_ns["_exit_code"] = status
 
 
 OUTPUTS = Outputs()

@@ -64,6 +64,7 @@ class Worker:
         self.shell.run_cell(_WARM_UP)
         self.shell.run_cell("1")
         self.shell.reset()
+        self.shell.user_ns["__spec__"] = None  # Resetting removes it, and multiprocessing reads it.
         OUTPUTS.take()
 
     def serve(self, reading: int, writing: int) -> NoReturn:
@@ -88,9 +89,11 @@ class Worker:
     def begin(self, request: dict[str, Any], payload: bytes) -> dict[str, Any]:
         """Move into an empty folder, lay out the student's files and take on the limits."""
         self.limits = Limits(**request["limits"])
-        folder = tempfile.mkdtemp(dir=request["scratch"])
+        folder = tempfile.mkdtemp(dir=os.environ["HOME"])
         os.chdir(folder)
-        sys.path.append(folder)
+        # As in Jupyter, a module here hides an installed one, but not one of the standard library.
+        installed = sys.path.index(os.environ["PYTHONPATH"].partition(os.pathsep)[0])
+        sys.path[installed:installed] = ["", folder]
         tempfile.tempdir = os.environ["TMPDIR"] = folder
         for name, data in request["files"].items():
             with suppress(OSError):  # One odd file must not look like a broken machine.
@@ -209,5 +212,5 @@ def _address_space() -> int:
     return pages * os.sysconf("SC_PAGE_SIZE") + 256 * MB
 
 
-# Measured now, because an isolated worker has no /proc.
+# Measured now, because a confined worker cannot read /proc.
 _LIBRARIES = _address_space()

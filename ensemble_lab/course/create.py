@@ -60,9 +60,9 @@ format = {format}
 # With the default, an address on 127.0.0.1, feedback names each section and has no link.
 book_url = {book_url}
 
-# "auto" confines student code with bubblewrap where that works, and says so where it does not.
-# "required" refuses to grade unconfined. "off" never confines.
-confinement = "auto"
+# Students' code is confined, and where that cannot be done, grading refuses to run it.
+# With true it is never confined: it can read, change and send whatever you can.
+# students_code_may_use_this_account = false
 
 # A step is one cell, or all the checks of one question. These are the defaults.
 [limits]

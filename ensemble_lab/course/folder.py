@@ -10,6 +10,7 @@ from typing import Any, Self
 from ensemble_lab._errors import UserError
 from ensemble_lab._sections import LOCAL_BOOK_URL, check_book_url
 from ensemble_lab._worker.limits import Limits
+from ensemble_lab.course.privacy import make_private
 
 FORMAT = 1
 SETTINGS_FILE = "course.toml"
@@ -18,7 +19,8 @@ GRADEBOOK_FILE = "gradebook.db"
 TIMESTAMP_FILE = "timestamp.txt"
 #: Made by `nbgrader submit`. The exchange hands feedback back under a name derived from it.
 SECRET_FILE = "submission_secret.txt"
-CONFINEMENTS = ("auto", "required", "off")
+#: The setting that turns confinement off.
+UNCONFINED = "students_code_may_use_this_account"
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Course:
 
     root: Path
     book_url: str = LOCAL_BOOK_URL
-    confinement: str = "auto"
+    students_code_may_use_this_account: bool = False
     limits: Limits = Limits()
 
     @classmethod
@@ -39,6 +41,7 @@ class Course:
                 f"{path.parent} is not a course: it has no {SETTINGS_FILE}. "
                 "Name the course with --course, or make one with: ensemble-lab init DIR"
             )
+        make_private(path.parent)
         try:
             return cls(path.parent, **_settings(tomllib.loads(path.read_text("utf-8-sig"))))
         except ValueError as error:
@@ -126,13 +129,17 @@ def _settings(table: dict[str, Any]) -> dict[str, Any]:
             f"format is {version!r}, and this release reads format {FORMAT}. "
             "If a later release made the course, upgrade ensemble-lab"
         )
-    _only_known(table, ["book_url", "confinement", "limits"])
+    if table.pop("confinement", None) == "off":  # Earlier releases wrote this setting.
+        table.setdefault(UNCONFINED, True)
+    _only_known(table, ["book_url", UNCONFINED, "limits"])
     check_book_url("book_url", str(table.get("book_url", LOCAL_BOOK_URL)))
-    if table.get("confinement", "auto") not in CONFINEMENTS:
-        raise ValueError(f"confinement must be one of: {', '.join(CONFINEMENTS)}")
+    if not isinstance(table.get(UNCONFINED, False), bool):
+        raise ValueError(f"{UNCONFINED} must be true or false, without quotes")
     limits = table.get("limits", {})
     if not isinstance(limits, dict):
         raise ValueError("limits must be a section, headed [limits]")
+    if UNCONFINED in limits:
+        raise ValueError(f"{UNCONFINED} must stand above the line [limits]")
     _only_known(limits, [field.name for field in fields(Limits)])
     for name, value in limits.items():
         if type(value) not in (int, float) or not 0 < value < math.inf:

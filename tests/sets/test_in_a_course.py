@@ -86,8 +86,7 @@ def test_a_key_outside_the_hidden_tests_is_not_released(course, lab):
 
 
 def test_a_class_is_marked_from_the_text_and_none_of_its_code_runs(course, lab, monkeypatch):
-    monkeypatch.setattr(confinement, "_obstacle", lambda _: "bubblewrap is not installed")
-    edit(course.root / "course.toml", 'confinement = "auto"', 'confinement = "required"')
+    monkeypatch.setattr(confinement, "sys", type("Windows", (), {"platform": "win32"}))
     trace = course.root / "it ran"
     busy = code(f"open({str(trace)!r}, 'w')\nwhile True: pass")
     bare = [{"cell_type": c["cell_type"], "source": c["source"]} for c in answered(course)["cells"]]

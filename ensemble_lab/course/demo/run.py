@@ -18,7 +18,6 @@ from ensemble_lab.course.demo.synthetic import write_class
 from ensemble_lab.course.exams.write import write_exam
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.grade.batch import grade_class
-from ensemble_lab.course.grade.confinement import find_confinement
 from ensemble_lab.course.publish.report import write_report
 from ensemble_lab.course.records import read_record
 
@@ -48,7 +47,7 @@ def demonstrate(root: Path, size: int, names: list[str]) -> None:
             print(f"Grading {name} with `ensemble-lab grade`", flush=True)
             grade_class(course, name, progress=sys.stderr.isatty())
     reports = [write_report(course, name) for name in names]
-    print(f"\nAutomatic marks of a synthetic class. {find_confinement(course)}\n")
+    print("\nAutomatic marks of a synthetic class.\n")
     print(*_table(course, names, list(kinds)), sep="\n")
     print("\nThe written answers carry more points. To mark some by hand, run:")
     print(f"  {shlex.join([_program(), 'mark', names[-1], '--course', str(course.root)])}")

@@ -17,7 +17,7 @@ from ensemble_lab._runner.reading import printable
 from ensemble_lab._runner.repair import repair_notebook
 from ensemble_lab.course.deadlines import read_deadlines, settle
 from ensemble_lab.course.folder import Course
-from ensemble_lab.course.grade.confinement import Confinement, confinement_for
+from ensemble_lab.course.grade.confinement import describe, start_launchers
 from ensemble_lab.course.grade.judging import judge
 from ensemble_lab.course.grade.ledger import Ledger, open_ledger
 from ensemble_lab.course.grade.lock import one_writer
@@ -37,12 +37,13 @@ from ensemble_lab.course.writing import write_atomically
 class Summary:
     """What a run did. The outcome of each submission is in its record."""
 
-    confinement: Confinement
     students: list[str]
     #: Those who were graded in this run; the others had not changed.
     graded: list[str] = field(default_factory=list)
-    #: How the workers were started, if any were.
-    launch: str = ""
+    #: How their code was confined, in a sentence; empty if nobody was graded.
+    confinement: str = ""
+    #: A sentence on each of the instructor's files that is not put beside the notebooks.
+    kept_back: list[str] = field(default_factory=list)
     penalties: dict[str, float] = field(default_factory=dict)
     #: Test cells in which the instructor's own answers lose marks, and why.
     model_failures: dict[str, str] = field(default_factory=dict)
@@ -54,7 +55,7 @@ def grade_class(
     """Grade each submission that is new, or whose files, checks or settings have changed."""
     read_deadlines(course.root)
     master = load_master(course, name)
-    summary = Summary(confinement_for(course, master.runs_code), course.students(name))
+    summary = Summary(course.students(name), kept_back=master.kept_back)
     for student in summary.students:
         if student != printable(student):
             raise UserError(
@@ -66,7 +67,7 @@ def grade_class(
         summary.graded = [
             student
             for student in summary.students
-            if force or student not in entered or _outdated(master, summary.confinement, student)
+            if force or student not in entered or _outdated(course, master, student)
         ]
         if summary.graded:
             _grade(ledger, summary, min(jobs or usable_cores(), len(summary.graded)), progress)
@@ -74,13 +75,12 @@ def grade_class(
     return summary
 
 
-def _outdated(master: Master, confinement: Confinement, student: str) -> bool:
-    course = confinement.course
+def _outdated(course: Course, master: Master, student: str) -> bool:
     record = read_record(course, master.name, student)
     return (
         record is None
         or record.grader_digest != master.digest
-        or (confinement.confined and not record.confined)
+        or not (record.confined or course.students_code_may_use_this_account)
         or is_stale(course, master.name, record)
         or not course.autograded(master.name, student).is_file()
     )
@@ -98,11 +98,11 @@ def _grade(ledger: Ledger, summary: Summary, jobs: int, progress: bool) -> None:
         finally:
             idle.put(launcher)
 
-    launchers = summary.confinement.launchers(jobs)
+    launchers = start_launchers(course, master.runs_code, jobs)
     pool = ThreadPoolExecutor(jobs)
     bar = tqdm(total=len(summary.graded), desc=master.name, unit="submission", disable=not progress)
     try:
-        summary.launch = launchers[0].description
+        summary.confinement = describe(course, master.runs_code)
         for launcher in launchers:
             idle.put(launcher)
         model: Future = pool.submit(with_launcher, _try_model_answers)

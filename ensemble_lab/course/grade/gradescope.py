@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from ensemble_lab._runner.files import files_in
-from ensemble_lab._runner.launch import Fresh, Launcher, OtherUser
+from ensemble_lab._runner.launch import Launcher, OtherUser
 from ensemble_lab._worker.boot import VISIBLE
 from ensemble_lab._worker.limits import Limits
 from ensemble_lab.course.digests import PACKAGE
 from ensemble_lab.course.folder import SETTINGS_FILE, Course
-from ensemble_lab.course.grade.confinement import confinement_for
+from ensemble_lab.course.grade.confinement import NotConfined, start_launchers
 from ensemble_lab.course.grade.submission import repair, run_and_record
 from ensemble_lab.course.master import CONFIG_FILE, load_master
 from ensemble_lab.course.records import Record
@@ -60,21 +60,33 @@ def grade_upload(root: Path, name: str, account: str) -> dict[str, Any]:
         shutil.copytree(root / "submission", course.submitted(name, _STUDENT), symlinks=True)
         master = load_master(course, name)
         notebook, record = repair(course, master, _STUDENT)
-        with closing(_launcher(course, master.runs_code, account, Path(public))) as launcher:
+        try:
+            launcher = _launcher(course, master.runs_code, account, Path(public))
+        except NotConfined as refusal:
+            print(refusal)  # Only the instructor sees what is printed.
+            return _without_a_mark("Code cannot be run safely here. Please tell your instructor.")
+        with closing(launcher):
             run_and_record(course, master, notebook, record, launcher)
         return _results(record, course.book_url)
 
 
 def _launcher(course: Course, runs_code: bool, account: str, public: Path) -> Launcher:
-    """Workers run under the account that setup.sh made, and never unconfined as root."""
+    """Workers run under the account that setup.sh made, and are confined as far as that works.
+
+    The course's setting speaks of the instructor's machine. Here it only permits a second try.
+    """
     import pwd
 
-    if runs_code and os.geteuid() == 0:
-        if found := [each for each in pwd.getpwall() if each.pw_name == account]:
-            return Fresh(user=OtherUser(found[0].pw_uid, found[0].pw_gid, _readable_copy(public)))
-        course = replace(course, confinement="required")
-    [launcher] = confinement_for(course, runs_code).launchers(1)
-    return launcher
+    user = None
+    if found := [each for each in pwd.getpwall() if each.pw_name == account and os.geteuid() == 0]:
+        user = OtherUser(found[0].pw_uid, found[0].pw_gid, _readable_copy(public))
+    strict = replace(course, students_code_may_use_this_account=False)
+    try:
+        return start_launchers(strict, runs_code, 1, user)[0]
+    except NotConfined:
+        if not (user and course.students_code_may_use_this_account):
+            raise
+    return start_launchers(course, runs_code, 1, user)[0]
 
 
 def _readable_copy(folder: Path) -> Path:
@@ -92,23 +104,31 @@ def _results(record: Record, book_url: str) -> dict[str, Any]:
     """Marks are held back until they are published, or the hidden checks could be probed."""
     if not record.graded:
         return _without_a_mark(f"This could not be graded: {record.cause}. Hand it in again.")
-    tests = [
-        {
-            "name": cell.removeprefix("test_"),
-            "number": str(number),
-            "score": mark.score,
-            "max_score": mark.points,
-            "output": mark.verdict.text(book_url),
-            "visibility": "after_published",
-        }
-        for number, (cell, mark) in enumerate(record.questions.items(), 1)
-    ]
+    tests: list[dict[str, Any]] = []
+    for cell, points in record.points.items():
+        test = {"name": cell.removeprefix("test_"), "max_score": points}
+        if mark := record.questions.get(cell):
+            test |= {"score": mark.score, "output": mark.verdict.text(book_url)}
+        elif cell in record.waiting:
+            test["output"] = f"A person will mark this answer. {record.waiting[cell]}".strip()
+        else:
+            continue
+        tests.append(test | {"number": str(len(tests) + 1), "visibility": "after_published"})
     flags = [f"{flag.words} ({flag.cell})" if flag.cell else flag.words for flag in record.flags]
+    output = "Your notebook was read and graded. The marks appear when they are published."
+    if record.waiting:
+        parts = ", ".join(cell.removeprefix("test_") for cell in record.waiting)
+        output += f" A person has to mark {parts}, which the score leaves out."
     return {
-        "output": "Your notebook was read and graded. The marks appear when they are published.",
+        "score": record.score,  # Gradescope requires this when a test has no score.
+        "output": output,
         "visibility": "visible",
         "tests": tests,
-        "extra_data": {"confined": record.confined, "flags": flags},
+        "extra_data": {
+            "confined": record.confined,
+            "flags": flags,
+            "needs_review": bool(record.waiting),
+        },
     }
 
 

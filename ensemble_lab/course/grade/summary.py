@@ -50,9 +50,9 @@ def summary_lines(course: Course, name: str, summary: Summary) -> Iterator[str]:
         )
     if waiting:
         yield f"Typed answers that wait for a marker: {waiting}. Run: ensemble-lab mark {name}"
-    yield str(summary.confinement)
-    if summary.launch:
-        yield one_line(summary.launch)
+    if summary.confinement:
+        yield summary.confinement
+    yield from map(one_line, summary.kept_back)
     late = [
         f"{student}: {points:g} points" for student, points in sorted(summary.penalties.items())
     ]

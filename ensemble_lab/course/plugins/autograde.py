@@ -2,7 +2,7 @@
 
 import atexit
 import logging
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,15 @@ from typing import Any
 from nbconvert.exporters import NotebookExporter
 from nbformat import NotebookNode, from_dict
 from nbformat.v4 import new_notebook
+from nbgrader.converters import Autograde
+from nbgrader.converters.base import NbGraderException
 from nbgrader.preprocessors import NbGraderPreprocessor
 
+from ensemble_lab._errors import UserError
 from ensemble_lab._runner.launch import Launcher
 from ensemble_lab.course.digests import folder_digest
 from ensemble_lab.course.folder import Course
-from ensemble_lab.course.grade.confinement import Confinement, confinement_for
+from ensemble_lab.course.grade.confinement import describe, start_launchers
 from ensemble_lab.course.grade.ledger import open_ledger
 from ensemble_lab.course.grade.submission import repair, run_and_record
 from ensemble_lab.course.master import Master, load_master
@@ -23,6 +26,7 @@ from ensemble_lab.course.records import Record, mark_unfinished
 
 #: Carries the record from nbgrader's first pass to its second, in the notebook's metadata.
 _CARRIED = "ensemble_lab_record"
+_LAUNCHERS = ExitStack()
 
 
 def expect_one_notebook(notebooks: list[str], **_: Any) -> None:
@@ -33,6 +37,22 @@ def expect_one_notebook(notebooks: list[str], **_: Any) -> None:
 
 class SubmissionExporter(NotebookExporter):
     """Leaves the reading of a submitted file to `Repair`, since it may be no notebook at all."""
+
+    def __init__(self, parent: Autograde, **options: Any) -> None:
+        """nbgrader makes one as a run begins, so a refusal here leaves all earlier marks alone."""
+        super().__init__(parent=parent, **options)
+        _close_launchers()
+        try:
+            course = Course.open(parent.coursedir.root)
+            names = {Path(folder).name for folder in parent.assignments}
+            for runs_code in {_master_of(course, name).runs_code for name in names}:
+                _launcher(course, runs_code)
+                unconfined = runs_code and course.students_code_may_use_this_account
+                level = logging.WARNING if unconfined else logging.INFO
+                parent.log.log(level, "%s", describe(course, runs_code))
+        except UserError as error:
+            parent.log.error("%s", error)
+            raise NbGraderException(str(error)) from None
 
     def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
         if Path(filename).parents[2].name == "submitted":
@@ -45,14 +65,13 @@ class _Step(NbGraderPreprocessor):
         course = Course.open(self.config.CourseDirectory.root)
         name, student = (resources["nbgrader"][key] for key in ("assignment", "student"))
         try:
-            master = _master(course, name, folder_digest(course.source(name).parent))
-            return self.step(course, master, student, nb), resources
+            return self.step(course, _master_of(course, name), student, nb), resources
         except BaseException as error:
             # nbgrader now deletes the autograded notebook, so no record may vouch for it.
             with suppress(OSError):
                 mark_unfinished(course, name, student)
             if isinstance(error, OSError):
-                _launcher.cache_clear()
+                _close_launchers()
             raise
 
     def step(self, course: Course, master: Master, student: str, nb: NotebookNode) -> NotebookNode:
@@ -79,9 +98,7 @@ class Grade(_Step):
 
     def step(self, course: Course, master: Master, student: str, nb: NotebookNode) -> NotebookNode:
         record = Record.from_json(nb.metadata.pop(_CARRIED))
-        confinement, launcher = _launcher(course, master.runs_code)
-        level = logging.INFO if confinement.confined else logging.WARNING
-        self.log.log(level, "%s %s", confinement, launcher.description)
+        launcher = _launcher(course, master.runs_code)
         with open_ledger(course, master) as ledger:
             mark_unfinished(course, master.name, student)
             run_and_record(course, master, nb, record, launcher)
@@ -93,14 +110,25 @@ class Grade(_Step):
         return nb
 
 
+def _master_of(course: Course, name: str) -> Master:
+    return _master(course, name, folder_digest(course.source(name).parent))
+
+
 @lru_cache(maxsize=1)
 def _master(course: Course, name: str, source_digest: str) -> Master:
     return load_master(course, name)
 
 
 @lru_cache(maxsize=4)
-def _launcher(course: Course, runs_code: bool) -> tuple[Confinement, Launcher]:
-    confinement = confinement_for(course, runs_code)
-    [launcher] = confinement.launchers(1)
-    atexit.register(launcher.close)
-    return confinement, launcher
+def _launcher(course: Course, runs_code: bool) -> Launcher:
+    [launcher] = start_launchers(course, runs_code, 1)
+    _LAUNCHERS.callback(launcher.close)
+    return launcher
+
+
+def _close_launchers() -> None:
+    _launcher.cache_clear()
+    _LAUNCHERS.close()
+
+
+atexit.register(_close_launchers)

@@ -16,7 +16,9 @@ from ensemble_lab.course.grade.gradescope import UNFINISHED
 from ensemble_lab.course.master import load_master
 from ensemble_lab.course.writing import whole_file
 
-_NEEDS = ("numpy", "matplotlib", "ipywidgets", "nbgrader", "psutil", "tqdm", "tzdata")
+_NEEDS = ("numpy", "matplotlib", "ipywidgets", "nbgrader", "psutil", "pypdf", "tqdm", "tzdata")
+#: These are installed on Linux alone, so the instructor's machine may not have their versions.
+_CONFINING = "landlock==1.0.0.dev5\npyseccomp==0.1.2\n"
 _ACCOUNT = "ensemble-student"
 
 _SETUP = """\
@@ -24,7 +26,7 @@ _SETUP = """\
 set -euo pipefail
 umask 022
 apt-get update
-apt-get install -y python3-venv
+apt-get install -y python3-venv libseccomp2
 useradd --system --user-group {account}
 # The base image may have too old a Python, so uv fetches the one that graded the course.
 # It goes under /opt, since the student's account cannot read root's home.
@@ -42,7 +44,8 @@ _RUN = """\
 set -euo pipefail
 mkdir -p results
 cp source/unfinished.json results/results.json
-chmod go= source submission results
+# Beside those lies the metadata, with names, addresses and the results of earlier submissions.
+chmod go= .
 export PATH="/opt/grader/bin:$PATH" PYTHONPATH="$PWD/source/lib"
 if [ -d /opt/grader ]; then export MPLCONFIGDIR=/opt/grader/matplotlib; fi
 exec python -m ensemble_lab.course.grade.gradescope {name} {account}
@@ -53,11 +56,12 @@ def _contents(course: Course, name: str) -> Iterator[tuple[str, bytes]]:
     """The zip's files. The package goes in whole, since it is on no index."""
     python = ".".join(map(str, sys.version_info[:2]))
     version = metadata.version("ensemble-lab")
+    pins = [f"{each}=={metadata.version(each)}\n" for each in _NEEDS]
     texts = {
         "setup.sh": _SETUP.format(python=python, account=_ACCOUNT),
         "run_autograder": _RUN.format(name=shlex.quote(name), account=_ACCOUNT),
         "unfinished.json": json.dumps(UNFINISHED),
-        "requirements.txt": "".join(f"{each}=={metadata.version(each)}\n" for each in _NEEDS),
+        "requirements.txt": "".join(pins) + _CONFINING,
         f"lib/ensemble_lab-{version}.dist-info/METADATA": (
             f"Metadata-Version: 2.1\nName: ensemble-lab\nVersion: {version}\n"
         ),

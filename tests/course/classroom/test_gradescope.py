@@ -3,27 +3,49 @@
 import json
 import os
 import site
+import socket
 import subprocess
 import sys
+import tempfile
 import zipfile
 from pathlib import Path
 
 import pytest
 
 from ensemble_lab._worker.limits import Limits
-from ensemble_lab.course.grade.gradescope import within_the_container
-from ensemble_lab.course.records import read_record
+from ensemble_lab.course.grade.gradescope import _results, within_the_container
+from ensemble_lab.course.records import Record, read_record
 from tests.course.classroom import samples
 from tests.course.classroom.samples import write
+from tests.course.grading.samples import NO_LANDLOCK, changed_landlock, python_for_anyone
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the container is Linux")
+PEEKING = """
+def majority_error(*_):
+    import io, os, socket
+    refused = 0
+    for attempt in lambda: io.FileIO({metadata!r}), lambda: socket.socket().connect({address}):
+        try:
+            attempt()
+        except PermissionError:
+            refused += 1
+    raise ValueError(f"user {{os.getuid()}} was refused {{refused}} times")
+"""
 
 
 @pytest.fixture
-def autograder(graded, lab, tmp_path):
+def container():
+    """A folder that every account can read, as the container's root is."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder)
+
+
+@pytest.fixture
+def autograder(graded, lab, container, tmp_path):
     """Unpack the zip, and give a function that hands in a notebook and returns the results."""
     lab("export", "--gradescope")
-    root = tmp_path / "autograder"
+    root = container / "autograder"
     with zipfile.ZipFile(graded.root / "exports/voting/gradescope-autograder.zip") as archive:
         archive.extractall(root / "source")
         assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
@@ -64,30 +86,29 @@ def test_the_limits_are_lowered_to_fit_and_never_raised():
     assert within_the_container(Limits(memory_mb=100)).memory_mb == 100
 
 
-def python_for_anyone():
-    """A Python of this version that is not inside a private folder, such as root's home."""
-    version = f"python{sys.version_info.major}.{sys.version_info.minor}"
-    for python in Path(sys.executable).resolve(), Path("/usr/bin", version):
-        folders = [*python.parents, *Path(site.getsitepackages()[0]).parents]
-        if python.exists() and all(folder.stat().st_mode & 1 for folder in folders):
-            return python
-    return None
-
-
 @pytest.mark.skipif(
     sys.platform != "linux" or os.geteuid() != 0 or not python_for_anyone(),
     reason="needs root, and a Python that another account can run",
 )
-def test_student_code_runs_under_its_own_account(autograder, tmp_path):
+def test_without_landlock_student_code_is_still_kept_in(autograder, container):
     """The account `nobody` stands for the one that setup.sh makes."""
+    libraries = changed_landlock(container, NO_LANDLOCK)
     python = (
-        f'export PYTHONPATH="$PYTHONPATH:{site.getsitepackages()[0]}"\n'
-        f"export MPLCONFIGDIR=$(mktemp -d); chmod 755 $MPLCONFIGDIR\n"
-        f'{python_for_anyone()} "${{@:1:3}}" nobody; rm -r $MPLCONFIGDIR'
+        f'export PYTHONPATH="$PYTHONPATH:{libraries}:{site.getsitepackages()[0]}"\n'
+        f"export MPLCONFIGDIR={container}/matplotlib\n"
+        f'{python_for_anyone()} "${{@:1:3}}" nobody'
     )
-    answer = "def majority_error(*_):\n    import os\n    raise ValueError(f'user {os.getuid()}.')"
-    tests = autograder(samples.notebook(majority_error=answer), python)["tests"]
+    metadata = write(container / "autograder/submission_metadata.json", "{}")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        answer = PEEKING.format(metadata=str(metadata), address=listener.getsockname())
+        tests = autograder(samples.notebook(majority_error=answer), python)["tests"]
     assert [test["score"] for test in tests] == [20, 20, 20, 0]
-    assert "user 65534." in tests[-1]["output"]
-    for folder in "source", "submission", "results":
-        assert (tmp_path / "autograder" / folder).stat().st_mode & 0o077 == 0
+    assert "user 65534 was refused 2 times" in tests[-1]["output"]
+
+
+def test_an_answer_for_a_marker_has_no_score():
+    record = Record("student", waiting={"test_1a": "about a third"}, points={"test_1a": 2})
+    results = _results(record, "")
+    [test] = results["tests"]
+    assert "score" not in test and test["max_score"] == 2 and "about a third" in test["output"]
+    assert "A person has to mark 1a" in results["output"] and results["extra_data"]["needs_review"]

@@ -2,18 +2,17 @@
 
 import json
 import shutil
+import site
 import subprocess
 import sys
 from contextlib import closing
+from importlib.util import find_spec
+from pathlib import Path
 from sqlite3 import connect
-
-import pytest
 
 from ensemble_lab._assignments.exercise import read_exercise
 from ensemble_lab._assignments.notebooks import source_notebook
 from ensemble_lab.course.demo.synthetic import filled_in
-
-needs_bwrap = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
 
 RIGHT = read_exercise("voting").solutions | {"double": "def double(x):\n    return 2 * x"}
 POINTS = {
@@ -100,3 +99,28 @@ def edit(path, old, new):
     text = path.read_text("utf-8")
     assert old in text
     path.write_text(text.replace(old, new), "utf-8")
+
+
+def python_for_anyone():
+    """A Python of this version that is not inside a private folder, such as root's home."""
+    version = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    for python in Path(sys.executable).resolve(), Path("/usr/bin", version):
+        folders = [*python.parents, *Path(site.getsitepackages()[0]).parents]
+        if python.exists() and all(folder.stat().st_mode & 1 for folder in folders):
+            return python
+    return None
+
+
+NO_LANDLOCK = """
+def Ruleset():
+    raise SyscallError(38, "Function not implemented", reason="The kernel has no Landlock")
+"""
+
+
+def changed_landlock(folder, change):
+    """A folder of libraries, in which the binding acts as on another kernel."""
+    libraries = folder / "site-packages"
+    copy = shutil.copytree(Path(find_spec("landlock").origin).parent, libraries / "landlock")
+    with (copy / "__init__.py").open("a", encoding="utf-8") as file:
+        file.write(f"\n{change}\n")
+    return libraries

@@ -275,7 +275,6 @@ def test_plots_and_output_are_kept_within_limits(run):
     assert any("File too large" in output.get("evalue", "") for output in outputs(run, "greedy"))
 
 
-@samples.needs_bwrap
 def test_the_course_and_the_network_are_out_of_reach(run):
     assert outputs(run, "peeks")[0].text.split() == ["refused"] * 4
     assert run.record("peeks").confined

@@ -28,7 +28,7 @@ def test_a_term_of_regrading_keeps_hand_marks(course, grade):
     said = grade()
     assert "3 new or changed" in said and "c: no notebook was handed in, only voting.pdf" in said
     assert "WARNING" not in said
-    assert ("were forked" if sys.platform == "linux" else "started Python anew") in said
+    assert "Student code is confined: a probe could not" in said
     with Gradebook(course.db_url) as gradebook:
         where = (WRITTEN, "voting", "voting", "a")
         gradebook.find_grade(*where).manual_score = 7
@@ -146,7 +146,6 @@ def test_it_waits_for_another_writer_and_warns_of_a_test_that_nobody_can_pass(co
         ("course.toml", "format = 1", "format = 2", "upgrade ensemble-lab"),
         ("course.toml", "# cpu_seconds = 20", "cpu_second = 20", "no setting 'cpu_second'"),
         ("course.toml", "# memory_mb = 2048", "memory_mb = 0", "above 0"),
-        ("course.toml", '= "auto"', '= "yes"', "auto, required, off"),
         ("course.toml", "[limits]", "[limits", "course.toml"),
         ("source/voting/voting.ipynb", '"cells"', "cells", "cannot be used"),
         ("source/voting/voting.ipynb", ': "test_double"', ': "test_new"', "generate_assignment"),

@@ -4,7 +4,6 @@ import errno
 import json
 import logging
 import os
-import shutil
 import sqlite3
 import sys
 from contextlib import closing
@@ -16,17 +15,14 @@ from nbgrader.coursedir import CourseDirectory
 from sqlalchemy import text
 
 from ensemble_lab._errors import UserError
-from ensemble_lab._runner.launch import Fresh, LaunchError
 from ensemble_lab.cli import main
 from ensemble_lab.course import create, gradebook
 from ensemble_lab.course.folder import Course
-from ensemble_lab.course.grade import confinement, lock
+from ensemble_lab.course.grade import lock
 from ensemble_lab.course.master import load_config, load_master
 from ensemble_lab.course.publish.marks import read_marks
 from tests.course.grading import samples
 from tests.course.grading.samples import WRITTEN, cell, code, edit, hand_in, solved
-
-only_on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 
 def run(course, command, *arguments):
@@ -100,33 +96,6 @@ def test_a_full_disk_leaves_the_last_report_whole(course, monkeypatch, capsys):
     assert run(course, "report") == 2
     assert "No space left" in capsys.readouterr().err
     assert samples.snapshot(course.root / "reports") == before
-
-
-@only_on_linux
-@pytest.mark.parametrize("restricted", [False, True])
-def test_where_apparmor_stops_bubblewrap_the_remedy_is_given(
-    course, tmp_path, monkeypatch, restricted
-):
-    program = tmp_path / "bwrap"
-    program.write_text("#!/bin/sh\necho 'setting up uid map: Permission denied' >&2; exit 1")
-    program.chmod(0o755)
-    (tmp_path / "switch").write_text(f"{restricted:d}\n", "ascii")
-    monkeypatch.setattr(shutil, "which", lambda _: str(program))
-    monkeypatch.setattr(confinement, "_APPARMOR_SWITCH", tmp_path / "switch")
-    said = str(confinement.find_confinement(course))
-    assert "NOT confined" in said and "Permission denied" in said
-    assert ("apparmor_parser -r /etc/apparmor.d/bwrap" in said) == restricted
-
-
-@only_on_linux
-def test_workers_that_cannot_be_forked_say_why(course, monkeypatch):
-    def refuse(*_):
-        raise LaunchError("a worker did not start")
-
-    monkeypatch.setattr(confinement, "open_channel", refuse)
-    [launcher] = confinement.find_confinement(course).launchers(1)
-    assert isinstance(launcher, Fresh)
-    assert "anew" in launcher.description and "a worker did not start" in launcher.description
 
 
 def test_a_model_answers_picture_is_not_released_and_a_questions_is(course):

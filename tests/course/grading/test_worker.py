@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -19,7 +18,7 @@ from ensemble_lab._runner.session import run_notebook
 from ensemble_lab._worker.limits import Limits
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.grade import confinement
-from tests.course.grading.samples import code, needs_bwrap
+from tests.course.grading.samples import code
 
 
 def run(launcher, *sources, **limits):
@@ -37,32 +36,35 @@ def marked(source, id="test", points=10):
 
 @pytest.fixture(scope="module")
 def launcher(original):
-    [launcher] = confinement.find_confinement(Course.open(original)).launchers(1)
+    [launcher] = confinement.start_launchers(Course.open(original), True, 1)
     with closing(launcher):
         yield launcher
 
 
-@needs_bwrap
-def test_one_submission_leaves_nothing_for_the_next(launcher):
-    folders = "['/tmp', '/dev/shm', os.environ['HOME'], *glob.glob('/tmp/*'), '/', '/dev']"
-    litter = f"""
-import glob, os, subprocess, numpy
-numpy.pi = 3
-subprocess.Popen(["sleep", "600"], start_new_session=True)
-for folder in {folders}:
-    try:
-        open(folder + "/litter", "w").close()
-    except OSError:
-        pass
-print(os.path.exists("/tmp/litter"), os.getpid(), os.getppid())
-"""
-    look = f"""
-import glob, os, numpy
-print(numpy.pi > 3, [f for f in {folders} if os.path.exists(f + "/litter")])
-"""
-    assert run(launcher, litter)[0] == ["True 1 0\n"]
-    assert "sleep" not in [process.name() for process in launch.family(launcher.process.pid)]
-    assert run(launcher, look)[0] == ["True []\n"]
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("for n in range(9): open(f'/tmp/{n}', 'wb').write(bytes(10**6))", "more than 4 MB"),
+        (
+            "import tempfile, time\nfiles = [tempfile.TemporaryFile() for _ in range(9)]\n"
+            "for file in files: file.write(bytes(10**6))\ntime.sleep(60)",
+            "more than 4 MB",
+        ),
+        ("for n in range(10_001): open(str(n), 'w').close()", "more than 10000 files"),
+    ],
+    ids=["named", "nameless", "many"],
+)
+def test_filling_the_disk_costs_only_its_cell(launcher, source, words):
+    said, _ = run(launcher, "x = 1", source, "print(x)", file_mb=1)
+    assert words in said[1] and said[2] == "1\n"
+
+
+def test_a_helper_hides_an_installed_package_but_not_the_standard_library(launcher):
+    files = dict.fromkeys(["joblib.py", "sklearn/__init__.py", "wave.py"], b"mine = 1")
+    source = "import joblib, sklearn, wave\nprint(joblib.mine, sklearn.mine, hasattr(wave, 'mine'))"
+    notebook = from_dict({"cells": [code(source)]})
+    run_notebook(notebook, {}, launcher, files=files)
+    assert notebook.cells[0].outputs[0].text == "1 1 False\n"
 
 
 def test_unseeded_code_regrades_the_same(launcher):
@@ -120,7 +122,7 @@ def test_a_helper_called_check_is_not_tampering(launcher):
 
 
 def test_a_dead_template_is_the_machines_fault_and_not_the_students(course):
-    [launcher] = confinement.find_confinement(course).launchers(1)
+    [launcher] = confinement.start_launchers(course, True, 1)
     with closing(launcher):
         for process in launch.family(launcher.process.pid):
             process.kill()
@@ -128,21 +130,13 @@ def test_a_dead_template_is_the_machines_fault_and_not_the_students(course):
             run(launcher, "1")
 
 
-@pytest.mark.parametrize("system", ["linux", "darwin"])
-def test_without_bubblewrap_it_says_so_and_keeps_its_limits(course, monkeypatch, system):
-    launch.font_lists(), launch.library_folders()
-    with monkeypatch.context() as patch:
-        patch.setattr(confinement.shutil, "which", lambda _: None)
-        patch.setattr(sys, "platform", system)
-        with pytest.raises(UserError, match="requires confinement, but bubblewrap"):
-            confinement.find_confinement(replace(course, confinement="required"))
-        found = confinement.find_confinement(course)
-        [launcher] = found.launchers(1)
+@pytest.mark.parametrize("kind", [launch.Forked, launch.Fresh])
+def test_an_unconfined_worker_keeps_its_limits(monkeypatch, kind):
     monkeypatch.setenv("A_SECRET", "1")
-    with closing(launcher):
+    with closing(kind()) as launcher:
         cells = "while True: pass", "import os; print(*os.environ)"
         said, _ = run(launcher, "import ensemble_lab._assignments", *cells, cpu_seconds=0.3)
-    assert "NOT confined" in str(found) and not launcher.confined
+    assert not launcher.confined
     assert "cannot be imported during grading" in said[0]
     assert "was stopped" in said[1] and "PATH" in said[2] and "A_SECRET" not in said[2]
 
@@ -151,18 +145,21 @@ LOOK_AROUND = """
 import json, sys
 from pathlib import Path
 from nbformat import from_dict
-from ensemble_lab._runner.launch import Forked, Fresh
 from ensemble_lab._runner.session import run_notebook
-from ensemble_lab.course.grade.confinement import _command
+from ensemble_lab.course.grade.confinement import start_launchers
 from ensemble_lab.course.folder import Course
 
-course, warm, paths = Course(Path(sys.argv[1])), sys.argv[2] == "warm", sys.argv[3:]
-launcher = (Forked if warm else Fresh)(_command(course, own_folders=not warm))
+course, paths = Course(Path(sys.argv[1])), sys.argv[2:]
+[launcher] = start_launchers(course, True, 1)
 source = f'''
-import json, os
+import io, json
 from ensemble_lab import datasets
-seen = [path for path in {paths} if os.path.exists(path)]
-writable = [path for path in seen if os.access(os.path.dirname(path), os.W_OK)]
+def opens(path, mode):
+    try:
+        return io.FileIO(path, mode)
+    except PermissionError:
+        return False
+seen, writable = ([path for path in {paths} if opens(path, mode)] for mode in "ra")
 print(json.dumps([seen, writable, datasets.__file__]))
 '''
 notebook = from_dict({"cells": [{"cell_type": "code", "source": source, "metadata": {}}]})
@@ -172,9 +169,8 @@ print(notebook.cells[0].outputs[0].text)
 """
 
 
-@needs_bwrap
-@pytest.mark.parametrize(("layout", "start"), [("checkout", "cold"), ("wheel", "warm")])
-def test_the_reference_is_out_of_sight_however_it_is_installed(tmp_path, layout, start):
+@pytest.mark.parametrize("layout", ["checkout", "wheel"])
+def test_the_reference_is_out_of_sight_however_it_is_installed(tmp_path, layout):
     """Each layout is a copy, placed in a folder of libraries, which a worker has to see."""
     libraries = tmp_path / "site-packages"
     home = libraries if layout == "wheel" else libraries / "checkout"
@@ -195,7 +191,7 @@ def test_the_reference_is_out_of_sight_however_it_is_installed(tmp_path, layout,
     assert all(path.exists() for path in paths)
     quick = "import sys; sys.modules['rfc3987_syntax'] = None"  # a slow import that nothing needs
     result = subprocess.run(
-        [sys.executable, "-c", quick + LOOK_AROUND, home / "course", start, *paths],
+        [sys.executable, "-c", quick + LOOK_AROUND, home / "course", *paths],
         env=os.environ | {"PYTHONPATH": f"{home}{os.pathsep}{libraries}"},
         cwd=tmp_path,
         capture_output=True,
