@@ -59,6 +59,7 @@ def _match(item: str, text: str, start: int) -> tuple[int, list[str]] | None:
 
 
 def _evaluate(steps: list[str], rounding: float) -> Value | None:
+    # Each takes as many values from the stack as its lambda has arguments.
     operations: dict[str, Callable[..., Any]] = {
         ":add": lambda a, b: a + b,
         ":subtract": lambda a, b: a - b,

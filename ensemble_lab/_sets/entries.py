@@ -41,6 +41,8 @@ class Said(NamedTuple):
         statements = [line for line in self.rest if not line.startswith("#")]
         if not self.given and not (statements and _PLAIN.fullmatch(statements[0])):
             return None  # A calculation without the variable may be unfinished working.
+        if any(line.partition("=")[0].strip() in self.given for line in statements if "=" in line):
+            return None  # After `b = "C"`, the answer `b` is a variable.
         others = [line for line in statements if not _STEP.fullmatch(line)]
         ends = [_LAST_WORD.search(line) for line in self.rest if line.startswith("#")]
         words = [found[1] for found in ends if found and _PLAIN.fullmatch(found[1])]

@@ -102,11 +102,11 @@ class Work:
         added = []
         problem = ""
         for cell in self.cells:
-            name = grade_id(cell) or ""
-            if heading := _PROBLEM.match(name or (cell.cell_type != "code") * cell.source):
+            name, is_code = grade_id(cell) or "", cell.cell_type == "code"
+            if heading := _PROBLEM.match(name if name or is_code else cell.source):
                 problem = heading[1] or heading[2] or ""
             if text := self._own_text(cell):
-                added.append(_Added(text, cell.cell_type == "code", name, problem))
+                added.append(_Added(text, is_code, name, problem))
         return added
 
     def _own_text(self, cell: Any) -> str:
