@@ -46,6 +46,6 @@ def run(args: argparse.Namespace) -> int:
         f"Points that the notebook's text mentions are unchanged. If marks or feedback have gone "
         f"out, send them again: ensemble-lab export {args.name}"
     )
-    unmarked = read_marks(course, args.name).having(Status.UNGRADED)
+    unmarked = read_marks(course, args.name, going_out=False).having(Status.UNGRADED)
     print_list("Without a mark", [f"{r.person.label}: {r.cause}" for r in unmarked], most=10)
     return 0

@@ -19,7 +19,8 @@ from ensemble_lab.course.folder import Course
 from ensemble_lab.course.grade.migration import migrate
 from ensemble_lab.course.gradebook import answer_cells, graded_cells, open_gradebook, released_entry
 from ensemble_lab.course.hand_marks import place_of
-from ensemble_lab.course.lms.roster import Person
+from ensemble_lab.course.late_check import require_believable_due_date
+from ensemble_lab.course.lms.people import Person
 from ensemble_lab.course.lms.sheets import marks_text
 from ensemble_lab.course.master import Master, load_master
 from ensemble_lab.course.publish.typed_feedback import TypedQuestion, typed_questions
@@ -259,8 +260,11 @@ def _flags(record: Record) -> list[str]:
     return [f"{flag.words} ({flag.cell})" if flag.cell else flag.words for flag in record.flags]
 
 
-def read_marks(course: Course, name: str) -> ClassMarks:
-    """The class's marks, with today's late policy. This changes no mark."""
+def read_marks(course: Course, name: str, going_out: bool = True) -> ClassMarks:
+    """The class's marks, with today's late policy. This changes no mark.
+
+    Marks that are `going_out` are refused while the due date looks like a slip.
+    """
     master = load_master(course, name)
     deadlines = read_deadlines(course.root)
     policy = deadlines.policy(name)
@@ -296,6 +300,8 @@ def read_marks(course: Course, name: str) -> ClassMarks:
                 result.notes += _flags(result.record)
             result.notes += student_notes(student, name, result.receipt, result.late, deadlines)
         hold = find_hold(course, entry.assignment, [r.person for r in results], deadlines)
+    if going_out:
+        require_believable_due_date(deadlines, name, ((r.raw_score, r.late) for r in results))
     scored = [result.late for result in results if result.marks]
     notes = class_notes([result.person for result in results], scored, policy)
     notes += master.kept_back
