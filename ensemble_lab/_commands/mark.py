@@ -6,6 +6,7 @@ hidden until you ask for them. Press ? on the page for its keys.
 """
 
 import argparse
+from collections.abc import Callable
 
 from ensemble_lab._commands import add_assignment_arguments
 from ensemble_lab._errors import UserError
@@ -44,15 +45,16 @@ def run(args: argparse.Namespace) -> int:
         left_out = f" Submissions left out, since they are not graded: {ungraded}."
         return f"Answers left to mark in {args.name}: {count}.{left_out if ungraded else ''}"
 
-    def started(address: str) -> None:
+    def started(address: str) -> Callable[[], None]:
         print(f"{at_first} Stop with Ctrl+C. If no page opens, paste this into a browser:")
         print(address, flush=True)
         if not args.no_browser:
             with suppress(OSError):  # The address has been printed.
                 launch.enter_context(open_browser(address))
+        return launch.close
 
     at_first = left()
     with suppress(KeyboardInterrupt), ExitStack() as launch:
-        asyncio.run(serve(assignment, listen(args.port), started, opened=launch.close))
+        asyncio.run(serve(assignment, listen(args.port), started))
     print(f"\n{left()}")
     return 0

@@ -127,23 +127,22 @@ def listen(port: int | None) -> list[socket.socket]:
 
 
 async def serve(
-    assignment: Assignment,
-    sockets: list[socket.socket],
-    started: Callable[[str], Any],
-    opened: Callable[[], Any],
+    assignment: Assignment, sockets: list[socket.socket], started: Callable[[str], Callable]
 ) -> None:
     """Serve until cancelled, one request at a time.
 
-    `started` is given the page's address, and `opened` is called when a browser has the page.
+    `started` is given the page's address. It returns what to call once a browser has the page.
     """
     logging.getLogger("tornado.access").disabled = True  # The page itself shows what went wrong.
     token = secrets.token_hex(24)
     shared = {"assignment": assignment, "token": token}
     routes: Any = [("/", _Page, shared), (f"/api/({'|'.join(ACTIONS)})", _Action, shared)]
     routes.append(("/file/([0-9a-f]+)", _File, shared))
-    server = HTTPServer(Application(routes, opened=opened), max_body_size=_MOST_BYTES)
+    application = Application(routes)
+    server = HTTPServer(application, max_body_size=_MOST_BYTES)
     server.add_sockets(sockets)
-    started(f"http://{_LOOPBACK}:{sockets[0].getsockname()[1]}/?token={token}")
+    address = f"http://{_LOOPBACK}:{sockets[0].getsockname()[1]}/?token={token}"
+    application.settings["opened"] = started(address)
     try:
         await asyncio.Event().wait()
     finally:

@@ -20,10 +20,11 @@ def serving(course, name="voting"):
 
     def announce(address):
         started.put((address, asyncio.current_task()))
+        return lambda: None
 
     def run():
         with suppress(asyncio.CancelledError):
-            asyncio.run(serve(assignment, listen(0), announce, opened=lambda: None))
+            asyncio.run(serve(assignment, listen(0), announce))
 
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
