@@ -26,6 +26,7 @@ from ensemble_lab.checks._browser import defer_pyplot, modules_needed
 from ensemble_lab.cli import main
 from tests.book.preview import BOOK, stage
 from tests.lite.pyodide import assembled, published_packages
+from tests.lite.student import served
 
 _NOT_LETTERS = bytes(set(range(256)) - set(string.ascii_letters.encode()))
 #: The modules that start a worker process, which a browser never imports.
@@ -75,7 +76,20 @@ def test_the_wheel_has_each_assignment_without_its_answers(wheel):
         text = wheel[f"ensemble_lab/_content/exercises/{name}.md"].decode()
         assert text.count("BEGIN SOLUTION") == len(re.findall(r"BEGIN SOLUTION\s+### END", text))
         assert parse_exercise(name, text).points == read_exercise(name).points
-    assert not [name for name in wheel if re.search(r"corpus\.txt|/chapters/[a-z]|/course/", name)]
+    assert not [name for name in wheel if re.search(r"corpus\.txt|/_problems/|/course/", name)]
+
+
+def test_the_assignments_page_installs_the_wheel_that_the_browser_loads(published, browser):
+    with served(published) as top:
+        page = browser.new_page()
+        page.goto(f"{top.rstrip('/')}/book/assignments.html")
+        commands = page.locator(".install pre").all_text_contents()
+        page.close()
+        [address] = {re.search(r'pip install "(.*)"', command)[1] for command in commands}
+        assert address.startswith(top)
+    (loaded,) = published.glob("lite/course/ensemble_lab-*.whl")
+    assert address.endswith(f"/assignments/{loaded.name}")
+    assert (published / "assignments" / loaded.name).read_bytes() == loaded.read_bytes()
 
 
 def imported(code):

@@ -30,9 +30,9 @@ class FeedbackExporter(Exporter):
         name, student = (resources["nbgrader"][key] for key in ("assignment", "student"))
         course = Course.open(Path(self.config.CourseDirectory.root))
         if name not in self.marks:
-            self.marks[name] = read_marks(course, name)
-            if words := self.marks[name].hold.for_instructor():
-                self.log.warning("%s", words)
+            marks = self.marks[name] = read_marks(course, name)
+            if marks.hold and (marks.typed or marks.rubrics):
+                self.log.warning("%s", marks.hold.for_instructor())
         [result] = [each for each in self.marks[name].results if each.person.id == student]
         if result.cause:
             self.log.warning("The page of %s has no mark: %s", student, result.cause)
