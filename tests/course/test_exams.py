@@ -264,6 +264,8 @@ def test_every_problem_prints_whole_on_a4_and_letter(whole_bank, tmp_path):
             problems = page.locator(".problem")
             too_wide = "(all) => all.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.id)"
             assert not problems.evaluate_all(too_wide)
+            heights = page.locator(".room").evaluate_all("(all) => all.map((e) => e.offsetHeight)")
+            assert all(height * 25.4 / 96 > 28 for height in heights)  # millimetres to work in
             problems.evaluate_all(_MARK_THE_ENDS)
             for size in "A4", "Letter":
                 pdf = page.pdf(format=size)

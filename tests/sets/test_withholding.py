@@ -7,12 +7,12 @@ from html import unescape
 import pytest
 from nbgrader.api import Gradebook
 
-from ensemble_lab.course.lms.roster import Person
+from ensemble_lab.course.lms.people import Person
 from ensemble_lab.course.publish.feedback import feedback_page
 from ensemble_lab.course.publish.marks import read_marks
-from ensemble_lab.course.receipts import Receipt, write_receipts
+from ensemble_lab.course.receipts import Receipt, receipts_path, receipts_text
 from ensemble_lab.course.rubrics import Item, Marking, Rubric
-from tests.course.classroom.samples import nbgrader
+from tests.course.classroom.samples import nbgrader, write
 from tests.sets.samples import NAME, WORKING, answered, hand_in
 
 PAST, AHEAD = "2020-01-01 12:00 UTC", "2099-01-01 12:00 UTC"
@@ -64,9 +64,9 @@ def test_every_source_of_a_date_counts(graded):
     set_dates(graded, f'due = "{just_now:%Y-%m-%d %H:%M}"\ngrace_minutes = 0')
     assert not hold()
 
-    write_receipts(graded, NAME, {"s1": Receipt(due=AHEAD)})
+    write(receipts_path(graded, NAME), receipts_text({"s1": Receipt(due=AHEAD)}))
     assert hold().whose == "the due date of s1"
-    write_receipts(graded, NAME, {"s1": Receipt(extended=True)})
+    write(receipts_path(graded, NAME), receipts_text({"s1": Receipt(extended=True)}))
     assert "could not be read for s1" in hold().for_instructor()
     set_dates(graded, f'extensions.s1 = "{PAST}"')
     assert not hold()

@@ -8,6 +8,7 @@ from nbconvert.exporters import Exporter
 from nbgrader.utils import rmtree
 from traitlets import default
 
+from ensemble_lab._errors import UserError
 from ensemble_lab.course.folder import SECRET_FILE, TIMESTAMP_FILE, Course
 from ensemble_lab.course.grade.submission import exchange_files
 from ensemble_lab.course.publish.feedback import feedback_page
@@ -29,16 +30,26 @@ class FeedbackExporter(Exporter):
     def from_filename(self, filename: str, resources: Any = None, **_: Any) -> Any:
         name, student = (resources["nbgrader"][key] for key in ("assignment", "student"))
         course = Course.open(Path(self.config.CourseDirectory.root))
+        # nbgrader has just copied the files of `source/` here, by way of `autograded/`.
+        if course.feedback(name, student).is_dir():
+            rmtree(str(course.feedback(name, student)))
         if name not in self.marks:
-            marks = self.marks[name] = read_marks(course, name)
-            if marks.hold and (marks.typed or marks.rubrics):
-                self.log.warning("%s", marks.hold.for_instructor())
+            self.marks[name] = self._read(course, name)
         [result] = [each for each in self.marks[name].results if each.person.id == student]
         if result.cause:
             self.log.warning("The page of %s has no mark: %s", student, result.cause)
         page = feedback_page(course, self.marks[name], result)
         self._prepare_release(course, name, student, page)
         return page, {**resources, "output_extension": self.file_extension}
+
+    def _read(self, course: Course, name: str) -> ClassMarks:
+        try:
+            marks = read_marks(course, name)
+        except UserError as error:  # After any other error, nbgrader would try the next student.
+            raise SystemExit(f"nbgrader generate_feedback: {error}") from None
+        if marks.hold and (marks.typed or marks.rubrics):
+            self.log.warning("%s", marks.hold.for_instructor())
+        return marks
 
     def _prepare_release(self, course: Course, name: str, student: str, page: str) -> None:
         """`release_feedback` stops at the first student who lacks a time or a secret."""
@@ -52,8 +63,5 @@ class FeedbackExporter(Exporter):
         if not (submitted / f"{name}.ipynb").exists():
             for notebook in submitted.glob("*.ipynb"):
                 files[f"{notebook.stem}.html"] = page.encode()
-        # nbgrader has copied the files of `source/` here, by way of `autograded/`.
-        if course.feedback(name, student).is_dir():
-            rmtree(str(course.feedback(name, student)))
         for file, data in files.items():
             write_atomically(course.feedback(name, student) / file, data)

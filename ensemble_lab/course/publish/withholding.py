@@ -9,7 +9,7 @@ from nbgrader.api import Assignment
 
 from ensemble_lab.course.deadlines import FILE, Deadlines
 from ensemble_lab.course.folder import Course
-from ensemble_lab.course.lms.roster import Directory, Person
+from ensemble_lab.course.lms.people import Directory, Person
 from ensemble_lab.course.receipts import Receipt, read_receipts
 
 _MOST_NAMES = 5
@@ -106,7 +106,9 @@ def find_hold(
             continue
         if receipt.extended:
             unread.append(person.label)
-        elif not (due or receipt.due or receipt.problem or person.id in handed_in):
+        elif due or receipt.due:
+            continue
+        elif receipt.draft or not (receipt.problem or person.id in handed_in):
             missing.append(person.label)
     hold = Hold(name, due is not None, unread=tuple(unread), missing=tuple(missing))
     hold = hold.with_date(due, "the due date", deadlines)
