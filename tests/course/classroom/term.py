@@ -14,6 +14,7 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -21,21 +22,24 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
 from nbgrader.api import MissingEntry
 
+from ensemble_lab._errors import UserError
 from ensemble_lab.cli import main
 from ensemble_lab.course.create import create_course
 from ensemble_lab.course.decisions import decide, entries
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.gradebook import graded_cells, open_gradebook, released_entry
 from ensemble_lab.course.hand_marks import place_of
-from tests.course.classroom import samples
-from tests.course.classroom.lms import Canvas, Moodle, Student, as_csv
+from ensemble_lab.course.publish.marks import read_marks
+from tests.course.classroom import mishaps, samples
+from tests.course.classroom.lms import MODELS, Moodle, Student, as_csv
 
-LAYOUTS = ("canvas", "moodle", "folders", "files", "nbgrader")
+LAYOUTS = (*MODELS, "folders", "files", "nbgrader")
 POINTS = {"a": 5, "b": 10, "c": 20, "d": 40}  # No two sets of right answers have one total.
 WRITTEN_POINTS, TYPED_POINTS = 100, 80
 #: What is typed, and whether it is right. Only a person can read the last two.
 ENTRIES = {"": False, "2.56": True, "64/25": True, "1.6": False, "as in my notes": True, "?": False}
-STRAY = ("a comment", "a raw cell", "the last cell", "a PDF")
+STRAY = ("a comment", "a raw cell", "the last cell")
+NOTHING = ("", "", "", "")
 DUE = datetime(2027, 2, 5, 17, tzinfo=UTC)
 IDS = ("s{}", "00{}", "{}", "ab_{}", "élève-{}", "2027_{}", "X.{}")
 FIRST_NAMES = ("Student", "Élève", "Schüler", "Schäler", "学生", "=Student")
@@ -87,8 +91,8 @@ class Work:
 
     letters: str | None
     time: datetime
-    #: The text in the written answer's cell, then the kind and text of any stray work.
-    written: tuple[str, str, str]
+    #: The written answer, the kind and the text of a stray cell, and the text of a PDF.
+    written: tuple[str, str, str, str]
     entry: str
     timed: bool = False
 
@@ -112,12 +116,17 @@ class Term:
         self.backups = []
         self.collected = []
         self.seen = Counter()
-        self.plain_roster = self.layout != "moodle" and (self.layout != "canvas" or seed % 2)
+        self.confirmed = ""
         self.wrapper = rng.choice(["", "", "week 3/"])
-        if self.layout == "canvas":
-            self.lms = Canvas(self.students, {"Quiz (4)": 10, "HW 1: Voting (5)": 50}, DUE)
-        else:
-            self.lms = Moodle(self.students, 50, DUE, rng.choice(Moodle.FORMS), self.zone)
+        self.lms = MODELS.get(self.layout, Moodle).for_voting(self.students, 50, DUE, self.zone)
+        self.lms.form = rng.choice(Moodle.FORMS)
+        #: These downloads hold every attempt, with its time.
+        self.has_attempts = self.layout in ("blackboard", "brightspace")
+        self.plain_roster = self.layout not in MODELS or (self.layout != "moodle" and seed % 2)
+        if self.layout == "brightspace":  # Its own sheet cannot tell namesakes apart.
+            self.plain_roster |= len({(s.first, s.last) for s in self.students}) < len(
+                self.students
+            )
 
     def new_student(self, n):
         rng = self.rng
@@ -142,14 +151,14 @@ class Term:
 
     def write_deadlines(self):
         lines = [f'time_zone = "{self.zone}"', "[voting]", f'due = "{DUE:%Y-%m-%d %H:%M} UTC"']
-        lines += ["[voting.extensions]"]
+        lines += [self.confirmed, "[voting.extensions]"]
         lines += [f'"{who}" = "{due:%Y-%m-%d %H:%M} UTC"' for who, due in self.extensions.items()]
         samples.write(self.course.root / "deadlines.toml", "\n".join(lines))
 
-    def notebook(self, source, written=("", "", ""), entry=""):
+    def notebook(self, source, written=NOTHING, entry=""):
         notebook = deepcopy(self.released)
         cells = {cell.id: cell for cell in notebook.cells}
-        answer, kind, words = written
+        answer, kind, words, _ = written
         cells["answer"].source = f"{source}  # {self.rng.random()}"
         cells["written"].source = answer or cells["written"].source
         cells["answer_1a"].source = f'answer_1a = "{entry}"'
@@ -167,9 +176,12 @@ class Term:
         rng = self.rng
         if student in self.work and rng.random() < 0.4:
             return self.work[student].written
-        kind = rng.choice(["", "", "", *STRAY[: 3 if self.layout == "files" else 4]])
+        kind = rng.choice(["", "", "", *STRAY])
         words = kind and f"{rng.choice(['Errors cancel', 'Votes differ'])}, says {kind}."
-        return rng.choice(["", "", "It averages.", "It is lucky."]), kind, words
+        pdf = "" if self.layout == "files" else rng.choice(["", "", "", "", "%PDF 1", "%PDF 2"])
+        if self.has_attempts and student in self.work:
+            pdf = pdf or self.work[student].written[3]  # An earlier attempt's files stay.
+        return rng.choice(["", "", "It averages.", "It is lucky."]), kind, words, pdf
 
     def hand_in(self, student, day):
         """The answer is in the notebook, a module or a data file. A draft may lie beside it."""
@@ -181,15 +193,15 @@ class Term:
         if kind == "module":
             files["helpers.py"], source = source + unique, "from helpers import LETTERS"
         elif kind == "data":
-            flat = self.layout == "canvas" or self.lms.form.endswith("_")
+            flat = self.layout in ("canvas", "blackboard") or self.lms.form.endswith("_")
             name = rng.choice(["my data.csv", "part-1.csv", "x.csv" if flat else "data/é 1.csv"])
             files[name], source = letters + unique, f"LETTERS = open({name!r}).read()"
         exact = self.layout in ("files", "nbgrader") or rng.random() < 0.7
         name = "voting.ipynb" if exact else rng.choice(NOTEBOOKS)
         written, entry = self.written_work(student), rng.choice(list(ENTRIES))
         files[name] = self.notebook(source, written, entry)
-        if written[1] == "a PDF":
-            files["scan.pdf"] = written[2]
+        if written[3]:
+            files["scan.pdf"] = written[3]
         if exact and self.layout != "files" and rng.random() < 0.4:
             draft = rng.choice(["voting-old.ipynb", "a draft.ipynb", "voting (2).ipynb"])
             files[draft] = self.notebook("LETTERS = 'a'")
@@ -200,7 +212,7 @@ class Term:
         self.work[student] = Work(letters, when, written, entry)
 
     def download(self):
-        if self.layout in ("canvas", "moodle"):
+        if self.layout in MODELS:
             return {self.wrapper + path: text for path, text in self.lms.download().items()}
         entries = {}
         for s in filter(lambda student: student.files, self.students):
@@ -218,9 +230,10 @@ class Term:
     def roster(self):
         if not self.plain_roster:
             return self.lms.sheet()
-        rows = [["id", "first_name", "last_name", "email", "canvas_id", "submitted"]]
+        number = "brightspace_id" if self.layout == "brightspace" else "canvas_id"
+        rows = [["id", "first_name", "last_name", "email", number, "submitted"]]
         for s in self.students:
-            timed = s.submitted and self.layout != "nbgrader"
+            timed = s.submitted and self.layout != "nbgrader" and not self.has_attempts
             time = f"{s.submitted.astimezone(self.zone):%Y-%m-%d %H:%M}" if timed else ""
             rows.append([s.id, s.first, s.last, s.email, s.number, time])
         return as_csv(rows)
@@ -229,6 +242,8 @@ class Term:
         """A refusal must change nothing, and the fresh roster with `--layout` must settle it."""
         download = samples.write_zip(self.folder / "in.zip", entries)
         options = ["--roster", samples.write(self.folder / "roster.csv", roster)] if roster else []
+        if self.rng.random() < 0.3:
+            self.interrupt(download, options)
         before = samples.snapshot(self.course)
         status, said = self.run("collect", download, *options)
         if status == 2:
@@ -244,8 +259,32 @@ class Term:
         kept |= set(samples.files(self.course.root / "collected").values())
         for path, text in entries.items():
             listed = path in said or (".ipynb_checkpoints" in path and ".ipynb_checkpoints" in said)
-            assert text in kept or listed, path
+            is_the_systems = self.has_attempts and path.endswith(("index.html", "-00.txt"))
+            assert text in kept or listed or is_the_systems, path
         return roster
+
+    def interrupt(self, download, options):
+        """Kill a collection, or take it back. Then the marks are as before, or none goes out."""
+        before = self.marks_or_refusal()
+        history = self.course.root / "collected/voting/history"
+        collections = len(list(history.glob("*")))
+        if self.rng.random() < 0.6:
+            collect = partial(self.run, "collect", download, *options)
+            self.seen["kills"] += mishaps.kill(self.course.root, collect, self.rng)
+            is_whole = len(list(history.glob("*"))) > collections
+            after = self.marks_or_refusal()
+            assert after == before or "cut short" in after or is_whole
+        elif self.run("collect", download, *options) and len(list(history.glob("*"))) > collections:
+            self.must("collect", "--undo")
+            self.seen["undone collections"] += 1
+            assert self.marks_or_refusal() == before
+
+    def marks_or_refusal(self):
+        try:
+            results = read_marks(self.course, "voting", going_out=False).results
+        except UserError as error:
+            return str(error)
+        return {result.person.id: result.score for result in results if result.marks}
 
     def hand_in_and_collect(self, day):
         rng = self.rng
@@ -259,7 +298,7 @@ class Term:
         roster = self.collect(entries, roster, fresh)
         gives_times = roster == fresh and (self.plain_roster or self.layout == "moodle")
         for work in self.work.values():
-            work.timed = work.timed or gives_times or self.layout == "nbgrader"
+            work.timed = work.timed or gives_times or self.layout == "nbgrader" or self.has_attempts
         if roster == fresh:
             self.collected.append((entries, fresh))
         if rng.random() < 0.3:
@@ -282,12 +321,13 @@ class Term:
 
     def mark(self, share):
         """Written answers are marked as in formgrader, which shows whatever was last graded."""
-        rows = {row["email"]: id for id, row in self.export()[1].items()}
+        rows = self.export()[1].values()
         for student, work in self.graded.items():
             if work.letters is not None and self.rng.random() < share:
                 mark = self.rng.randint(1, WRITTEN_POINTS)
                 with suppress(MissingEntry):  # The gradebook is from before their first upload.
-                    samples.hand_mark(self.course, rows[student.email], "written", mark)
+                    id = self.row_of(student, rows)["student_id"]
+                    samples.hand_mark(self.course, id, "written", mark)
                     self.hand_marks[student] = work.written, mark
                     self.seen["hand marks"] += 1
         with open_gradebook(self.course) as gradebook:
@@ -315,16 +355,26 @@ class Term:
             self.backups.append((gradebook.read_bytes(), dict(self.hand_marks)))
 
     def export(self, *options):
-        return self.must("export", *options), samples.exported(self.course)
+        status, said = self.run("export", *options)
+        if status == 2 and "confirmed_due" in said:
+            self.seen["confirmed due dates"] += 1
+            self.confirmed = said.strip().splitlines()[-1]
+            self.write_deadlines()
+            status, said = self.run("export", *options)
+        assert status == 0, said
+        return said, samples.exported(self.course)
+
+    def row_of(self, student, rows):
+        """Blackboard's sheet has no email addresses."""
+        [row] = [r for r in rows if (r["email"] or r["student_id"]) in (student.email, student.id)]
+        return row
 
     def course_id(self, student):
-        rows = self.export()[1].values()
-        [found] = [row["student_id"] for row in rows if row["email"] == student.email]
-        return found
+        return self.row_of(student, self.export()[1].values())["student_id"]
 
     def right_mark(self, student, course_id, late):
         work = self.work[student]
-        seen, by_hand = self.hand_marks.get(student, (("", "", ""), 0))
+        seen, by_hand = self.hand_marks.get(student, (NOTHING, 0))
         assert seen == work.written, "Nobody has marked this written answer."
         raw = sum(self.points[letter] for letter in work.letters)
         raw += by_hand + TYPED_POINTS * ENTRIES[work.entry]
@@ -339,17 +389,16 @@ class Term:
 
     def check(self, finished):
         """Each mark is right, or blank with a cause. In the end, sound and timed work has one."""
-        sheet = samples.write(self.folder / "lms.csv", self.lms.sheet())
-        to_lms = self.layout in ("canvas", "moodle")
+        sheet, to_lms = self.lms.save_sheet(self.folder), self.layout in MODELS
         said, rows = self.export(*(["--sheet", sheet] if to_lms else []))
         rows = rows.values()
         out = self.course.root / "exports/voting"
         if to_lms:
-            self.lms.upload(samples.table(out / f"{self.layout}-upload.csv"))
+            self.lms.upload_file(out / f"{self.layout}-upload.csv")
             received = self.lms.upload_feedback(samples.unzipped(out / "feedback.zip"))
-        assert sorted(row["email"] for row in rows) == sorted(s.email for s in self.students)
+        assert len(rows) == len(self.students)
         for student in self.students:
-            [row] = [row for row in rows if row["email"] == student.email]
+            row = self.row_of(student, rows)
             work = self.work.get(student)
             if work is None:
                 assert (row["status"], row["score"]) == ("no submission", "")
@@ -366,8 +415,10 @@ class Term:
                 assert abs(float(row["score"]) - mark) < 0.011, (row, mark)
                 assert work.timed or "no known hand-in time" in said
                 if to_lms:
-                    key = (student, "HW 1: Voting (5)") if self.layout == "canvas" else student
-                    assert abs(self.lms.marks[key] - mark * 50 / self.total) < 0.02
+                    if self.layout == "moodle" and mark == 0 and self.lms.mark(student) != 0:
+                        assert "should have 0" in said  # Moodle skips a 0 in an upload.
+                        self.lms.set_mark(student, 0)
+                    assert abs(self.lms.mark(student) - mark * 50 / self.total) < 0.02
                     assert f"For {row['student_id']} " in received[student][1]
 
     def play(self):
