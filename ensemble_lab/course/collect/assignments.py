@@ -13,6 +13,8 @@ _SHORTEST_LINE = 20
 _FEWEST_LINES = 3
 #: A notebook that holds this share of an assignment's lines is that assignment.
 _NEARLY_ALL = 0.9
+#: About so many lines are sought in a file before it is parsed, which takes far longer.
+_SAMPLE = 20
 
 
 class _Text(NamedTuple):
@@ -45,9 +47,14 @@ class Assignments:
             found = (path.read_bytes() for path in paths if path.is_file())
             self._others[each] = _read(next(found, b""))
         self._own = self._others.pop(name)
+        unique = self._own.lines.difference(*(other.lines for other in self._others.values()))
+        plain = sorted(line.encode() for line in unique if json.dumps(line) == f'"{line}"')
+        self._sample = plain[:: max(1, len(plain) // _SAMPLE)]
 
     def of_notebook(self, file_name: str, data: bytes) -> str:
         """The name of the assignment, or "" if the notebook does not show it."""
+        if sum(line in data for line in self._sample) > _NEARLY_ALL * len(self._sample):
+            return self.name
         text = _read(data)
         shared = text.lines & self._own.lines
         if shared and len(shared) >= _NEARLY_ALL * len(self._own.lines):

@@ -12,7 +12,7 @@ from ensemble_lab.course.lms.sheets import id_key
 
 
 def _differ(one: str, other: str) -> bool:
-    return bool(one and other) and id_key(one) != id_key(other)
+    return bool(one and other) and one != other and id_key(one) != id_key(other)
 
 
 def _lms_tells_apart(one: Person, other: Person) -> bool:
@@ -60,7 +60,7 @@ def match(people: list[Person], directory: Directory, by_name: bool) -> list[Per
     if by_name:
         searches.append(by_whole_name)
     matches: dict[int, Person] = {}
-    for search in searches:
+    for search in searches if directory.people else []:
         taken = set(map(id, matches.values()))
         found = {n: search(person) for n, person in enumerate(people) if n not in matches}
         fitting = {

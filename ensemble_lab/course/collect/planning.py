@@ -121,18 +121,17 @@ def plan_deliveries(
     rest = [person for person in everyone if person not in listed and not person.is_test_student]
     people = [*map(_with_lms_ids, sources), *rest]
     enrolled = matching.enrol(people, known)
-    by_id = matching.match(matching.with_safe_ids(people), known, by_name=False)
     deliveries = list(map(Delivery, enrolled, sources))
     assignments = Assignments(course, name)
     for delivery in deliveries:
         read_files(delivery, assignments)
     _require_this_assignment(name, deliveries)
-    for delivery, sure in zip(deliveries, by_id, strict=False):
+    for delivery in deliveries:
         source, receipt = delivery.source, receipts.get(delivery.person.id, Receipt())
         _require_same_account(source, known)
         plan(course, name, result.deadlines, delivery, receipt)
         if delivery.version in (Version.RESUBMITTED, Version.EARLIER):
-            _require_same_student(delivery, receipt, matched_by_id=sure is not None)
+            _require_same_student(delivery, receipt, known)
         if roster and not source.listed:
             delivery.notes.append(f"{source.example} is not on the roster, but was collected")
     result.deliveries = sorted(deliveries, key=lambda delivery: delivery.person.id)
@@ -176,11 +175,13 @@ def _require_same_account(source: Source, known: Directory) -> None:
         )
 
 
-def _require_same_student(delivery: Delivery, receipt: Receipt, matched_by_id: bool) -> None:
+def _require_same_student(delivery: Delivery, receipt: Receipt, known: Directory) -> None:
     """Work takes the place of other work only if an id says that both are one student's."""
     label = "" if delivery.source.listed else delivery.source.sender.id
     other_label = label and receipt.label and id_key(label) != id_key(receipt.label)
-    if other_label or not matched_by_id:
+    sender = matching.with_safe_ids([_with_lms_ids(delivery.source)])
+    [by_id] = matching.match(sender, known, by_name=False)
+    if other_label or not by_id or by_id.id != delivery.person.id:
         raise UserError(
             f"{delivery.source.example} would replace the work of {delivery.person.label}, but "
             "only a likeness of names says that it is theirs. Add --roster, with that student's "
