@@ -40,7 +40,7 @@ def student_notes(
     if receipt.refused:
         yield f"These files could not be collected: {', '.join(receipt.refused)}."
     if receipt.problem and receipt.digests:
-        yield f"A later upload was not used ({receipt.problem})."
+        yield f"The last upload gave no notebook ({receipt.problem}), so the earlier one counts."
 
 
 def class_notes(people: list[Person], scored: list[Lateness], policy: Policy) -> list[str]:

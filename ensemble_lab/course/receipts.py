@@ -36,6 +36,8 @@ class Receipt:
     serial: int = 0
     #: Of each version collected, oldest first.
     digests: list[str] = field(default_factory=list)
+    #: Of each upload that gave no version, for lack of a notebook.
+    unused: list[str] = field(default_factory=list)
     marked_late: bool = False
     #: Moodle's due date for this student, in UTC.
     due: str = ""

@@ -14,7 +14,6 @@ def combine(attempts: Iterable[Source]) -> Source:
     """
     in_order = sorted(attempts, key=lambda attempt: attempt.serial)
     work = replace(in_order[-1], files=[], aside=[], lms_files=[])
-    notebook_time = ""
     for attempt in in_order:
         work.lms_files += attempt.lms_files
         new = [file for file in attempt.files if not any(_same(file, old) for old in work.files)]
@@ -24,9 +23,7 @@ def combine(attempts: Iterable[Source]) -> Source:
         work.files = [old for old in work.files if old not in replaced] + new
         if new or replaced:
             work.time_text = attempt.time_text
-        if any(file.upload.is_notebook for file in new + replaced):
-            notebook_time = attempt.time_text
-    work.notebook_time_text = "" if notebook_time == work.time_text else notebook_time
+            work.follows_notebook = not any(file.upload.is_notebook for file in new + replaced)
     for file in work.files:
         file.prefix = work.prefix
     return work

@@ -8,6 +8,7 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 
 from ensemble_lab._errors import UserError
+from ensemble_lab._runner.files import files_in
 from ensemble_lab.course.collect.enrolment import read_rows, updated
 from ensemble_lab.course.collect.journal import (
     HISTORY,
@@ -107,12 +108,14 @@ def _file(change: Change, name: str, delivery: Delivery) -> None:
     incoming = change.scratch()
     try:
         _unpack(delivery, incoming)
+        if delivery.is_addition:
+            _copy_the_rest(folder, incoming)
     except OSError as error:
         if error.errno not in _BAD_NAME:
             raise
         shutil.rmtree(incoming)
         why = f"a name among these files cannot be stored here ({error.strerror})"
-        delivery.refused.append((delivery.source.notebooks[0], why))
+        delivery.refused.append((delivery.files[0][0], why))
         delivery.give_up(why)
         return
     if folder.exists():
@@ -133,6 +136,14 @@ def _unpack(delivery: Delivery, folder: Path) -> None:
                 stored.write(data)
     if delivery.time:
         (folder / TIMESTAMP_FILE).write_bytes(stamp_text(delivery.time).encode("ascii"))
+
+
+def _copy_the_rest(present: Path, incoming: Path) -> None:
+    for path in files_in(present):
+        copy = incoming / path.relative_to(present)
+        if path != present / TIMESTAMP_FILE and not copy.is_file():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
 
 
 def _set_aside(change: Change, name: str, delivery: Delivery) -> None:
@@ -156,6 +167,8 @@ def _enter(receipt: Receipt, delivery: Delivery, name: str) -> None:
         return  # An old download says nothing of today's work.
     if delivery.version is Version.UNUSABLE:
         receipt.problem = delivery.problem
+        if delivery.digest not in receipt.unused:
+            receipt.unused.append(delivery.digest)
         if not receipt.lms:
             receipt.lms, receipt.prefix = source.lms, source.prefix
     if not delivery.is_current:
@@ -163,11 +176,12 @@ def _enter(receipt: Receipt, delivery: Delivery, name: str) -> None:
     if not delivery.is_among(receipt.digests[-1:]):
         receipt.digests.append(delivery.digest)
     if source.lms:  # Work that came in another way still gets its feedback through the LMS.
-        notebook = max(source.notebooks, key=lambda file: file.name == f"{name}.ipynb")
-        receipt.lms, receipt.prefix, receipt.serial = source.lms, notebook.prefix, source.serial
+        in_order = sorted(source.notebooks, key=lambda file: file.name != f"{name}.ipynb")
+        receipt.prefix = in_order[0].prefix if in_order else source.prefix
+        receipt.lms, receipt.serial = source.lms, source.serial
     receipt.label = "" if source.listed else source.sender.id
     receipt.marked_late = source.marked_late
-    receipt.problem = ""
+    receipt.problem = delivery.problem
     receipt.refused = [file.name for file, _ in delivery.refused]
     receipt.time_doubt = delivery.time_doubt
     if delivery.takes_given_time:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import count
 
 from ensemble_lab._errors import UserError
-from ensemble_lab.course.lms.people import Directory, Person, name_key, name_words
+from ensemble_lab.course.lms.people import Directory, Person, name_key, name_words, names_agree
 from ensemble_lab.course.lms.sheets import id_key
 
 
@@ -18,12 +18,6 @@ def _differ(one: str, other: str) -> bool:
 def _lms_tells_apart(one: Person, other: Person) -> bool:
     columns = ("canvas_id", "moodle_id", "brightspace_id", "username")
     return any(_differ(getattr(one, column), getattr(other, column)) for column in columns)
-
-
-def _names_agree(one: Person, other: Person) -> bool:
-    """Whether every word of one name is in the other, which may have a middle name too."""
-    pairs = ((one.name, other.name), (other.name, one.name))
-    return any(all(word in name_key(whole) for word in name_words(name)) for name, whole in pairs)
 
 
 def match(people: list[Person], directory: Directory, by_name: bool) -> list[Person | None]:
@@ -38,7 +32,7 @@ def match(people: list[Person], directory: Directory, by_name: bool) -> list[Per
     def as_own_id(person: Person, text: str) -> Person | None:
         """An id of another kind may equal a student's id by chance."""
         found = unless_other_email(person, directory.by_own_id(text))
-        return found if found and _names_agree(person, found) else None
+        return found if found and names_agree(person, found) else None
 
     def by_whole_name(person: Person) -> Person | None:
         found = directory.by_name(person.name)

@@ -55,6 +55,11 @@ def _named(roster: Directory, text: str, assignment: str) -> list[Person]:
     return list(dict.fromkeys(filter(None, found))) or list(filter(None, [roster.by_name(label)]))
 
 
+def _starts(text: str) -> list[str]:
+    """`a` and `a_b`, for `a_b-c`."""
+    return [text[: found.start()] for found in re.finditer(_SEPARATOR, text)]
+
+
 def _named_in_part(roster: Directory, stem: str, assignment: str) -> list[Person]:
     """The students in a name such as `ID_anything`: none, unless it starts with an id."""
     words = _without_assignment(stem, assignment).split("_")
@@ -76,7 +81,7 @@ def roster_claims(upload: Upload, assignment: str, roster: Directory) -> list[Cl
         for person in _named(roster, folder, assignment)
     ]
     people = _named(roster, _stem(upload), assignment)
-    if upload.is_notebook and not people and not claims:
+    if not people and not claims:
         people = _named_in_part(roster, _stem(upload), assignment)
     return claims + [Claim(person, upload.folders, by_folder=False) for person in people]
 
@@ -86,14 +91,17 @@ def by_roster(
 ) -> list[Source]:
     """Each file goes to the one student on the roster whom its path names."""
     ids_have_underscores = any("_" in text for person in roster.people for text in person.ids)
+    claimed = {upload: roster_claims(upload, assignment, roster) for upload in uploads}
+    notebooks = [upload for upload in uploads if upload.is_notebook]
+    # In the folder of someone who is not on the roster, `1.csv` is not from the student 1.
+    places = {upload.folders for upload in notebooks or uploads if claimed[upload]} | {()}
     groups: dict[Claim, list[Upload]] = defaultdict(list)
-    for upload in uploads:
-        claims = roster_claims(upload, assignment, roster)
+    for upload, claims in claimed.items():
         if layout:
             claims = [claim for claim in claims if claim.by_folder == (layout == "folders")]
-        if not claims:
+        if not claims or not (claims[0].by_folder or upload.folders in places):
             continue
-        if upload.is_notebook:
+        if upload.is_notebook or not claims[0].by_folder:
             _require_one_student(upload, claims, layout)
         if not (layout or claims[0].by_folder or _named(roster, _stem(upload), assignment)):
             _require_end_of_id(upload, assignment, ids_have_underscores)
@@ -149,13 +157,24 @@ def by_names_alone(uploads: list[Upload], assignment: str, layout: str | None) -
             groups[Claim(Person(folders[-1]), folders, by_folder=True)].append(upload)
         elif layout != "folders" and (label := file_label(upload, assignment)):
             groups[Claim(Person(label), upload.folders, by_folder=False)].append(upload)
-    groups = {claim: own for claim, own in groups.items() if any(u.is_notebook for u in own)}
+    groups = _with_notebooks(groups)
     if layout is None and (unclear := _unclear(groups, notebooks, assignment)):
         raise UserError(
             f"{unclear[0].path} does not show which part of its path is the student. "
             f"Add --roster with an id column, or {_WHICH}."
         )
     return [_source(claim, own, assignment) for claim, own in groups.items()]
+
+
+def _with_notebooks(groups: dict[Claim, list[Upload]]) -> dict[Claim, list[Upload]]:
+    """Only a notebook makes a name a student's. `s1_plot.png` goes with `s1.ipynb`."""
+    kept = {claim: own for claim, own in groups.items() if any(u.is_notebook for u in own)}
+    for claim, own in groups.items():
+        starts = [claim._replace(person=Person(start)) for start in _starts(claim.person.id)]
+        owners = [start for start in starts if start in kept]
+        if claim not in kept and not claim.by_folder and len(owners) == 1:
+            kept[owners[0]] += own
+    return kept
 
 
 def _has_several_folders(
@@ -175,7 +194,7 @@ def _unclear(
         student = claim.person.id.casefold()
         own = [upload for upload in uploads if upload.is_notebook]
         # `s1_corrected` beside `s1` is more likely a second version than a second student.
-        extends_an_id = any(student[: at.start()] in ids for at in re.finditer(_SEPARATOR, student))
+        extends_an_id = not ids.isdisjoint(_starts(student))
         if claim.by_folder:
             is_clear = _is_own_folder(claim, own, assignment, alone=len(groups) == 1)
         else:

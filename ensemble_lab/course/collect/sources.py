@@ -42,8 +42,8 @@ class Source:
     serial: int = 0
     #: The hand-in time as it spells it.
     time_text: str = ""
-    #: When the notebook came, if that was before the other files.
-    notebook_time_text: str = ""
+    #: Whether that is the time of files that came after the notebook.
+    follows_notebook: bool = False
     #: What it wrote about the upload. These are read, and not stored.
     lms_files: list[Upload] = field(default_factory=list)
     #: The roster's entry for the sender, if there is one.

@@ -30,6 +30,8 @@ def _notes(delivery: Delivery, name: str) -> Iterator[str]:
             yield f"several notebooks; {name}.ipynb is graded if it has answers"
         else:
             yield f"several notebooks, and none is called {name}.ipynb: {', '.join(notebooks)}"
+    if delivery.is_current and delivery.is_addition:
+        yield f"{delivery.problem}; this is put beside the notebook that came before"
     if delivery.is_current and delivery.person.draft:
         yield f"{DRAFT}, and it is graded as it stands"
     for file in delivery.aside:

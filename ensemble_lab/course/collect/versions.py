@@ -12,7 +12,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from ensemble_lab._errors import UserError
-from ensemble_lab._runner.files import files_in, is_clutter
+from ensemble_lab._runner.files import files_in, is_clutter, is_notebook
 from ensemble_lab.course.collect.assignments import Assignments
 from ensemble_lab.course.collect.sources import File, Source
 from ensemble_lab.course.deadlines import Deadlines, handed_in
@@ -45,8 +45,12 @@ class Delivery:
     refused: list[tuple[File, str]] = field(default_factory=list)
     #: The assignment that the notebooks are of, if it is not this one.
     other_assignment: str = ""
-    #: Why the version is UNUSABLE.
+    #: Why the upload gives no notebook to grade.
     problem: str = ""
+    #: Whether it holds only files to put beside the notebook that was collected before.
+    is_addition: bool = False
+    #: Of the files' names and contents.
+    digest: str = ""
     #: When this version was handed in.
     time: datetime | None = None
     #: False where unchanged work keeps the time that it had.
@@ -64,12 +68,6 @@ class Delivery:
     def time_text(self) -> str:
         """The hand-in time as it was given. A roster's overrules the download's."""
         return self.person.submitted or self.source.time_text
-
-    @property
-    def digest(self) -> str:
-        """Of the files' names and contents."""
-        each = sorted((file.alias or file.name, sha.hex()) for file, sha in self.files)
-        return hashlib.sha256(json.dumps(each).encode("ascii")).hexdigest()
 
     def is_among(self, digests: list[str]) -> bool:
         """Older receipts hold a digest of the contents alone."""
@@ -91,11 +89,14 @@ def plan(
     course: Course, name: str, deadlines: Deadlines, delivery: Delivery, receipt: Receipt
 ) -> None:
     """Fill in the delivery, from its files and what the course holds of this student."""
-    if problem := _why_unusable(delivery, name):
-        delivery.give_up(problem)
-        return
     student = delivery.person.id
     folder = course.submitted(name, student)
+    delivery.problem = _why_unusable(delivery, name)
+    if delivery.problem:
+        delivery.is_addition = _is_addition(delivery, folder, receipt)
+        if not delivery.is_addition:
+            delivery.give_up(delivery.problem)
+            return
     earlier = {time_in(each) for each in store(course, name, "earlier", student).glob("*")}
     _read_given_time(delivery, deadlines, name)
     delivery.version = _version(delivery, folder, receipt, earlier)
@@ -131,6 +132,15 @@ def read_files(delivery: Delivery, assignments: Assignments) -> None:
             shown.add(assignments.of_notebook(file.upload.name, data))
     if assignments.name not in shown:
         delivery.other_assignment = max(shown, default="")
+    each = sorted((file.alias or file.name, sha.hex()) for file, sha in delivery.files)
+    delivery.digest = hashlib.sha256(json.dumps(each).encode("ascii")).hexdigest()
+
+
+def _is_addition(delivery: Delivery, folder: Path, receipt: Receipt) -> bool:
+    """A file that follows the notebook may hold an answer, so the marker must see it."""
+    is_new = bool(delivery.files) and delivery.digest not in receipt.unused
+    has_notebook = any(is_notebook(path.name) for path in files_in(folder))
+    return is_new and has_notebook and not delivery.source.notebooks
 
 
 def _why_unusable(delivery: Delivery, name: str) -> str:
@@ -169,22 +179,29 @@ def _read_given_time(delivery: Delivery, deadlines: Deadlines, name: str) -> Non
             delivery.time_doubt = "the worksheet shows no submission, so it is older than the zip"
     except ValueError as error:
         delivery.time_doubt = f"{text[:80] or TIMESTAMP_FILE!r}: {error}"
-    first, due = delivery.source.notebook_time_text, deadlines.policy(name).due
-    if first and delivery.time and not delivery.person.submitted:
-        is_on_time = due and delivery.time <= due
-        if not is_on_time:  # Whether a late addition makes all of it late is for a person to say.
+    follows_notebook = delivery.is_addition or delivery.source.follows_notebook
+    if follows_notebook and delivery.time and _is_lms_time(delivery):
+        due = deadlines.policy(name).due
+        if not due or delivery.time > due:  # Whether all of it is late is for a person to say.
             delivery.time = None
-            delivery.time_doubt = f"the notebook came on {first}, and more on {text}"
+            delivery.time_doubt = f"the notebook came first, and other files on {text}"
+
+
+def _is_lms_time(delivery: Delivery) -> bool:
+    """Whether the LMS gave the time. In a plain roster, it is the instructor's own word."""
+    person = delivery.person
+    return person.in_worksheet if person.submitted else bool(delivery.source.time_text)
 
 
 def _holds(folder: Path, delivery: Delivery) -> bool:
-    """Whether the folder holds exactly these files."""
+    """Whether the folder holds these files, and no others unless they are an addition."""
     present = {
         path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).digest()
         for path in files_in(folder)
         if path != folder / TIMESTAMP_FILE
     }
-    return present == {name: sha for file, sha in delivery.files for name in file.names}
+    given = {name: sha for file, sha in delivery.files for name in file.names}
+    return given.items() <= present.items() if delivery.is_addition else given == present
 
 
 def _version(
@@ -245,6 +262,4 @@ def _time_of_same_work(
 
 def _lms_has_moved_on(delivery: Delivery, receipt: Receipt) -> bool:
     """Whether the LMS shows a later hand-in. A plain roster's new time is a correction."""
-    person = delivery.person
-    is_lms_time = person.in_worksheet if person.submitted else bool(delivery.source.time_text)
-    return is_lms_time and delivery.time_text != receipt.time_text and not receipt.draft
+    return _is_lms_time(delivery) and delivery.time_text != receipt.time_text and not receipt.draft

@@ -110,6 +110,22 @@ def test_an_id_that_starts_with_another_is_matched_whole(course, collect, option
     collect(named("li_wei_final.ipynb"), "id\nli\nli_wei\n", *options, status=2)
 
 
+@pytest.mark.parametrize("roster", [ROSTER, None])
+def test_a_document_goes_with_its_students_notebook(course, collect, roster):
+    collect(named("s1.ipynb", "s1_answers.pdf", "s2.ipynb", "s2.png", "s9_answers.pdf"), roster)
+    assert owners(course) == {
+        "s1.ipynb": "s1",
+        "s1_answers.pdf": "s1",
+        "s2.ipynb": "s2",
+        "s2.png": "s2",
+    }
+
+
+def test_a_strangers_data_file_is_not_a_students_work(course, collect):
+    said = collect(named("2/voting.ipynb", "9/voting.ipynb", "9/data/1.csv"), "id\n1\n2\n")
+    assert "no submission (1):\n  1" in said
+
+
 def test_one_students_drafts_are_not_a_class(course, collect):
     paths = ["s1/voting_final.ipynb", "s1/Untitled.ipynb"]
     collect(named(*paths))

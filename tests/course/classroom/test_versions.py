@@ -106,6 +106,34 @@ def test_a_resubmission_does_not_inherit_a_time(course, collect, moodle, student
     assert time_of(course) == DUE + DAY
 
 
+@pytest.mark.parametrize("days_late", [0, 1])
+def test_a_document_that_follows_the_notebook_joins_it(course, collect, moodle, student, days_late):
+    moodle.submit(student, {"voting.ipynb": "one", "answers.txt": "old"}, DUE - DAY)
+    first = moodle.download(), moodle.sheet()
+    collect(*first)
+    moodle.submit(student, {"answers.txt": "new"}, DUE + days_late * DAY)
+    second = moodle.download(), moodle.sheet()
+    for download, said in (
+        (second, "1 resubmitted"),
+        (first, "later one was kept"),
+        (second, "1 unch"),
+    ):
+        assert said in collect(*download)
+        work = files(course.submitted("voting", "s1"))
+        assert (work["voting.ipynb"], work["answers.txt"]) == ("one", "new")
+        assert time_of(course) == (None if days_late else DUE)
+    [result] = read_marks(course, "voting").results
+    assert "The last upload gave no notebook" in result.notes[0]
+    assert bool(result.receipt.time_doubt) == bool(days_late)
+
+
+def test_an_old_zip_without_a_notebook_is_not_added_to_later_work(course, collect):
+    old, new = {"s1/helpers.py": "old"}, {"s1/voting.ipynb": "one", "s1/helpers.py": "new"}
+    for download, status in (old, 1), (new, 0), (old, 1):
+        collect(download, "id\ns1\n", status=status)
+    assert files(course.submitted("voting", "s1"))["helpers.py"] == "new"
+
+
 def test_a_first_submission_that_the_worksheet_lacks_has_no_time(collect, moodle, student):
     old = moodle.sheet()
     moodle.submit(student, {"voting.ipynb": "one"}, DUE + DAY)
