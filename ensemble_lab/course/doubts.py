@@ -17,7 +17,12 @@ def time_remedy(student: str, name: str) -> str:
 
 
 def why_penalty_unknown(student: str, name: str, receipt: Receipt, late: Lateness) -> str:
-    """Why the work can have no score until its hand-in time is given, or "" if it can."""
+    """Why the work can have no score until its version or time is settled, or "" if it can."""
+    if receipt.unread:
+        return (
+            f"a later upload could not be read ({receipt.problem}). Put the files that count in a "
+            f"folder {student}, and collect the folder that holds it"
+        )
     if receipt.time_doubt and late.due and not late.submitted:
         return f"its hand-in time is unknown ({receipt.time_doubt}). {time_remedy(student, name)}"
     return ""
@@ -39,7 +44,7 @@ def student_notes(
         yield f"{DRAFT}."
     if receipt.refused:
         yield f"These files could not be collected: {', '.join(receipt.refused)}."
-    if receipt.problem and receipt.digests:
+    if receipt.problem and receipt.digests and not receipt.unread:
         yield f"The last upload gave no notebook ({receipt.problem}), so the earlier one counts."
 
 

@@ -53,6 +53,8 @@ class Receipt:
     refused: list[str] = field(default_factory=list)
     #: Why the latest upload gave no notebook.
     problem: str = ""
+    #: An upload since the present version may hold a newer notebook, which could not be read.
+    unread: bool = False
 
 
 def collected(course: Course, name: str) -> Path:

@@ -32,8 +32,8 @@ def combine(attempts: Iterable[Source]) -> Source:
 def _is_replaced(old: File, attempt: Source, new: list[File]) -> bool:
     if any(file.name == old.name for file in new):
         return True
-    names = [file.name for file in attempt.notebooks]
-    return old.upload.is_notebook and bool(names) and old.name not in names
+    is_sent_again = any(file.name == old.name for file in attempt.files)
+    return old.upload.is_notebook and attempt.may_hold_notebook and not is_sent_again
 
 
 def _same(one: File, other: File) -> bool:

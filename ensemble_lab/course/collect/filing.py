@@ -165,10 +165,10 @@ def _enter(receipt: Receipt, delivery: Delivery, name: str) -> None:
     source, person = delivery.source, delivery.person
     if source.is_before(receipt) and delivery.version is not Version.NEW:
         return  # An old download says nothing of today's work.
-    if delivery.version is Version.UNUSABLE:
+    if delivery.version is Version.UNUSABLE and delivery.digest not in receipt.unused:
+        receipt.unused.append(delivery.digest)
         receipt.problem = delivery.problem
-        if delivery.digest not in receipt.unused:
-            receipt.unused.append(delivery.digest)
+        receipt.unread = source.may_hold_notebook and not delivery.other_assignment
         if not receipt.lms:
             receipt.lms, receipt.prefix = source.lms, source.prefix
     if not delivery.is_current:
@@ -182,6 +182,7 @@ def _enter(receipt: Receipt, delivery: Delivery, name: str) -> None:
     receipt.label = "" if source.listed else source.sender.id
     receipt.marked_late = source.marked_late
     receipt.problem = delivery.problem
+    receipt.unread = receipt.unread and delivery.is_addition
     receipt.refused = [file.name for file, _ in delivery.refused]
     receipt.time_doubt = delivery.time_doubt
     if delivery.takes_given_time:

@@ -68,6 +68,10 @@ class Source:
         return [file for file in self.files if file.upload.is_notebook]
 
     @property
+    def may_hold_notebook(self) -> bool:
+        return any(file.upload.may_hold_notebook for file in self.files)
+
+    @property
     def uploads(self) -> list[Upload]:
         found = [file.upload for file in self.files + self.aside] + self.lms_files
         return [*found, self.stamp] if self.stamp else found

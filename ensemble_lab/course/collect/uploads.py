@@ -22,6 +22,7 @@ from ensemble_lab._runner.reading import printable
 MAX_TOTAL_MB = 4000
 MAX_FILES = 20_000
 
+_ARCHIVES = (".zip", ".rar", ".7z", ".tar", ".gz", ".tgz")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError, EOFError, OSError)
 
 
@@ -51,6 +52,11 @@ class Upload:
     @property
     def is_notebook(self) -> bool:
         return is_notebook(self.name)
+
+    @property
+    def may_hold_notebook(self) -> bool:
+        """Whether it is a notebook, or an archive, which is not opened."""
+        return self.is_notebook or self.name.casefold().endswith(_ARCHIVES)
 
     @property
     def escapes(self) -> bool:

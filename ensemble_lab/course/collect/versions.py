@@ -133,6 +133,8 @@ def read_files(delivery: Delivery, assignments: Assignments) -> None:
     if assignments.name not in shown:
         delivery.other_assignment = max(shown, default="")
     each = sorted((file.alias or file.name, sha.hex()) for file, sha in delivery.files)
+    if not any(file.upload.is_notebook for file, _ in delivery.files):
+        each += [(file.name, str(file.upload.size)) for file, _ in delivery.refused]
     delivery.digest = hashlib.sha256(json.dumps(each).encode("ascii")).hexdigest()
 
 
@@ -140,7 +142,7 @@ def _is_addition(delivery: Delivery, folder: Path, receipt: Receipt) -> bool:
     """A file that follows the notebook may hold an answer, so the marker must see it."""
     is_new = bool(delivery.files) and delivery.digest not in receipt.unused
     has_notebook = any(is_notebook(path.name) for path in files_in(folder))
-    return is_new and has_notebook and not delivery.source.notebooks
+    return is_new and has_notebook and not delivery.source.may_hold_notebook
 
 
 def _why_unusable(delivery: Delivery, name: str) -> str:

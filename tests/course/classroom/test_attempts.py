@@ -82,6 +82,12 @@ def test_a_file_that_follows_the_notebook_is_late_only_if_a_person_says(course, 
     assert "unknown" not in collect(download, ROSTER)
 
 
+@either
+def test_a_notebook_does_not_stand_in_for_a_later_archive(course, collect, attempt):
+    download = attempt({"voting.ipynb": "one"}, day=4) | attempt({"work.zip": "PK"})
+    assert "no notebook, only work.zip" in collect(download, ROSTER, status=1)
+
+
 def test_blackboards_receipt_gives_the_student_and_the_names(course, collect):
     download = blackboard({"my voting.ipynb": "a"}, user="li")
     download |= blackboard({"voting.ipynb": "b", "../run_1_2_x.py": "r"}, user="li_o'wei")

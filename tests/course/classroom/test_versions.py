@@ -127,6 +127,18 @@ def test_a_document_that_follows_the_notebook_joins_it(course, collect, moodle, 
     assert bool(result.receipt.time_doubt) == bool(days_late)
 
 
+@pytest.mark.parametrize("later", [{"101/work.zip": "PK"}, {"101/voting.ipynb": bytes(2**26)}])
+def test_a_resubmission_that_cannot_be_read_waits_for_a_person(graded, collect, lab, later):
+    collect(later, "id\n101\n", status=1)
+    lab("export")
+    assert exported(graded)["101"]["score"] == ""
+    assert "a later upload could not be read" in exported(graded)["101"]["cause"]
+    collect({"101/voting.ipynb": notebooks(graded)["101"]})
+    collect(later, "id\n101\n", status=1)
+    lab("export")
+    assert exported(graded)["101"]["score"] == "80"
+
+
 def test_an_old_zip_without_a_notebook_is_not_added_to_later_work(course, collect):
     old, new = {"s1/helpers.py": "old"}, {"s1/voting.ipynb": "one", "s1/helpers.py": "new"}
     for download, status in (old, 1), (new, 0), (old, 1):
