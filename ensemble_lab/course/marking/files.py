@@ -74,7 +74,10 @@ class Attached(NamedTuple):
         if not (self.path and self.path.is_file()):
             raise UserError(_CHANGED)
         _require_small(self.path.stat().st_size)
-        content = self.path.read_bytes()
+        try:
+            content = self.path.read_bytes()
+        except OSError as error:  # Its own words would name the student's folder.
+            raise UserError(f"it cannot be read ({error.strerror})") from None
         if file_digest(self.path) != self.digest:
             raise UserError(_CHANGED)
         for position in self.inside:

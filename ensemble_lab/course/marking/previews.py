@@ -13,6 +13,7 @@ from ensemble_lab.course.publish.pages import render
 _MOST_FILES = 200
 _MOST_TEXT = 200_000
 _MOST_XML = 20 * 2**20
+_TOO_LONG = "it is too long. Download it"
 _DOCUMENT_TEXTS = ("word/document.xml", "word/footnotes.xml", "content.xml")
 _DOCUMENT_PICTURES = ("word/media/", "Pictures/")
 
@@ -37,7 +38,7 @@ class Previews(NamedTuple):
         """What a file holds. Raise a UserError if it cannot be shown."""
         match file.kind.view:
             case "zip":
-                return self.listing(file.members())
+                return self.listing(file.members()) or self.html(text="The zip is empty.")
             case "document":
                 members = file.members()
                 pictures = [each for each in members if each.name.startswith(_DOCUMENT_PICTURES)]
@@ -71,11 +72,14 @@ class Previews(NamedTuple):
 
 def _notebook_cells(content: bytes) -> list[dict[str, Any]]:
     """With the outputs that the student saved, which grading throws away."""
-    return [
+    cells = [
         {"cell_type": cell["cell_type"], "source": "".join(cell["source"])}
         | {"attachments": cell.get("attachments"), "shown": list(cell_outputs(cell))}
         for cell in json.loads(content)["cells"]
     ]
+    if sum(len(cell["source"]) + 1 for cell in cells) > _MOST_TEXT:
+        raise UserError(_TOO_LONG)
+    return cells
 
 
 def _shortened(text: str) -> str:
@@ -90,7 +94,7 @@ def _paragraphs(members: Sequence[Attached]) -> Iterator[str]:
         if member.name in _DOCUMENT_TEXTS:
             xml = member.read()
             if len(xml) > _MOST_XML:
-                raise UserError("it is too long to show. Download it")
+                raise UserError(_TOO_LONG)
             try:
                 root = ElementTree.fromstring(xml)
             except (ElementTree.ParseError, LookupError, ValueError):

@@ -19,6 +19,7 @@ from ensemble_lab.course.marking.assignment import TYPED, Assignment, Part
 from ensemble_lab.course.marking.queue import Entry
 from ensemble_lab.course.marking.views import Json
 from ensemble_lab.course.marking.work import Work, read_work
+from ensemble_lab.course.stray import Stray
 
 _NO_RUBRIC: Json = {"items": [], "version": "", "notes": []}
 
@@ -92,8 +93,8 @@ class TypedPile:
         """A decision for several students must not rest on what only one of them added."""
         work = read_work(self.assignment, (self._graded(entry) or entry.students)[0])
         if len(entry.students) > 1:  # Equal entries came with equal pictures and files.
-            work = work._replace(stray=[cell for cell in work.stray if cell["attachments"]])
-            work = work._replace(doubt="")
+            pictures = [cell for cell in work.stray if Stray([cell]).documents]
+            work = work._replace(stray=pictures, doubt="")
         return work._replace(cells=[{"cell_type": "raw", "source": entry.text}])
 
 

@@ -150,6 +150,48 @@ def test_two_markers_edit_one_rubric(page, other):
     assert other.move("stay")["mark"] == "1"
 
 
+def test_a_number_typed_ahead_is_not_used_on_a_renumbered_rubric(page, other):
+    other.edit(other.items[1:])
+    with stalled(page):
+        rush(page, "2", "n", "2")
+    expect(page.locator("#unused-keys")).to_have_text("2")
+    assert stored(other)[:2] == [("3", ""), ("", "")]
+
+
+def test_work_that_changes_is_shown_before_it_is_marked_and_its_comment_is_old(page, graded):
+    press(page, "w")
+    enter(page, "l", "s1")
+    press(page, "1")
+    enter(page, "c", "Say why.")
+    shows(page, 2)
+    hand_in(graded, {"s1": "Other words."})
+    press(page, "2")
+    expect(page.locator("#problem")).to_contain_text("the student's work")
+    expect(page.locator("#answer")).to_have_text("Other words.")
+    press(page, "t")
+    shows(page, "–")
+    expect(page.locator("#old-comment")).to_be_visible()
+    press(page, "k")
+    shows(page, 2)
+    expect(page.locator("#old-comment")).to_be_hidden()
+    press(page, "u")
+    shows(page, "–")
+    expect(page.locator("#keep")).to_contain_text("Keep the mark and the comment")
+
+
+def test_a_draft_that_an_earlier_release_kept_in_the_browser_is_offered(page, other):
+    state = {"marked": False, "items": {}, "adjustment": "", "typed": None, "outdated": False}
+    state |= {"comment": "Typed before the upgrade.", "flagged": False}
+    draft = {"question": other.question, "version": "0" * 16, "state": state, "tab": "closed"}
+    key = page.get_attribute("html", "data-key")
+    name = f"ensemble-lab-mark-1:{key}:draft:{other.answer['id']}"
+    page.evaluate("([name, draft]) => localStorage[name] = JSON.stringify(draft)", [name, draft])
+    page.reload()
+    press(page, "m")
+    shows(page, "–")
+    assert stored(other)[0] == ("", state["comment"])
+
+
 def test_edits_to_a_rubric_outlast_esc_and_the_tab(page):
     press(page, "e", "Tab")
     rush(page, "Control+a", ["Better words."], "Escape")

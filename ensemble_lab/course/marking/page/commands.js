@@ -12,6 +12,7 @@ async function show(view, { remember = true } = {}) {
   const moved = from.answer !== view.answer?.id;
   const draft = (await abandoned("draft")).find((each) => each.id === view.answer?.id);
   await recoverEdits();
+  const renumbered = from.question === view.question.id && isRenumbered(view.rubric);
   if (remember && moved && from.answer) visited.push(from);
   Object.assign(page, { view, draft: view.answer?.state ?? null, problem: null });
   history.replaceState(
@@ -23,11 +24,12 @@ async function show(view, { remember = true } = {}) {
   drawWork();
   if (moved) $("reading").scrollTop = $("marking").scrollTop = 0;
   if (draft) {
-    // A draft without a base is compared with an untouched answer.
+    // An earlier release kept no base, so the marker is asked about its drafts.
     adopt({ base: UNTOUCHED, ...draft, state: { ...UNTOUCHED, ...draft.state } });
     kept.set(draft.name, null);
     if (await save()) say("Work that had not been saved is restored.");
   }
+  if (renumbered) nothingToShow("the rubric has been changed elsewhere, and has new numbers");
 }
 
 const go = async (request, options) => show(await fetchView(request), options);

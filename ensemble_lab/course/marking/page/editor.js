@@ -117,6 +117,7 @@ async function changeRubric(question, base, mine, { undo = false } = {}) {
   if (clashes.length) return { theirs, rows, clashes };
   try {
     const reply = await ask("rubric", { question, version, items: rows, undo });
+    if (question === here().question) page.view.rubric = reply;
     return { theirs, rows: asRows(reply.items), clashes, rescored: reply.rescored };
   } catch (failure) {
     if (!failure.isConflict) throw failure;

@@ -35,7 +35,8 @@ function change(fields, { run = null, delay = 0 } = {}) {
   const before = page.draft;
   page.draft = { ...before, ...fields };
   if (sameState(before, page.draft)) return;
-  if (run && undoStack.at(-1)?.run === run) undoStack.at(-1).after = page.draft;
+  const last = undoStack.at(-1);
+  if (run && last?.run === run) last.after = { ...last.after, ...fields };
   else noteStep(before, { run });
   say("");
   if (page.problem?.kind === "refused") page.problem = null;
@@ -104,15 +105,19 @@ async function sendDraft() {
   }
 }
 
+/** Whether a number would give another item in this rubric than in the one on the page. */
+const isRenumbered = ({ items }) =>
+  page.view.rubric.items.some((item, index) => item.id !== items[index]?.id);
+
 function acceptSave(sent, steps, { answer, rubric, counts }) {
   if (rubric.version !== page.view.rubric.version) say("The rubric has been changed elsewhere.");
   Object.assign(page.view.answer, answer);
-  Object.assign(page.view, { rubric, counts });
+  page.view.counts = counts;
+  if (!isRenumbered(rubric)) page.view.rubric = rubric; // Keys keep their items for this answer.
   // "7,5" comes back as "7.5".
-  const asStored = (state) => mergeStates(sent, state, answer.state).state;
   const tidied = (state) =>
     state.adjustment === sent.adjustment ? { ...state, adjustment: answer.state.adjustment } : state;
-  page.draft = tidied(asStored(page.draft));
+  page.draft = tidied(mergeStates(sent, page.draft, answer.state).state);
   for (const step of undoStack.filter((each) => each.answer === page.view.answer.id))
     Object.assign(step, { before: tidied(step.before), after: tidied(step.after) });
   for (const step of steps) step.saved = true;
@@ -140,7 +145,7 @@ function adopt({ base, basis, state }) {
   const clashes = sameWork ? merged.clashes : changedParts(answer.state, merged.state);
   page.draft = merged.state;
   page.problem = clashes.length ? { ...conflict(clashes, sameWork), base, basis } : null;
-  if (!clashes.length && !sameState(base, answer.state)) say("Another marker's change is kept too.");
+  if (!clashes.length && !sameState(base, answer.state)) say("A change made elsewhere is kept too.");
   if (isUnsaved()) noteStep(answer.state);
   if (page.draft.comment !== $("comment").value) $("comment").value = page.draft.comment;
   keepDraft();

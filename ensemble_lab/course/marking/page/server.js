@@ -3,7 +3,7 @@
 
 const TAB = crypto.randomUUID();
 const PREFIX = `ensemble-lab-mark-1:${document.documentElement.dataset.key}:`;
-const WAIT_MS = 20000;
+let patience = 20000; // in milliseconds; it grows if the server needs longer
 
 /** The browser's storage for this assignment. If it is refused or full, the page does without. */
 const kept = {
@@ -52,10 +52,11 @@ async function ask(action, request, keepalive = false) {
       method: "POST",
       headers: { Authorization: `token ${kept.get("token") ?? ownToken}` },
       body: JSON.stringify({ tab: TAB, ...request }),
-      signal: AbortSignal.timeout(WAIT_MS),
+      signal: AbortSignal.timeout(patience),
       keepalive,
     });
-  } catch {
+  } catch (error) {
+    if (error.name === "TimeoutError") patience *= 2;
     throw new Failure(0, "ensemble-lab mark does not answer. If it has stopped, start it again");
   }
   const reply = await response.json().catch(() => null);

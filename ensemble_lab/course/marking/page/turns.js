@@ -59,7 +59,7 @@ function giveUp() {
   turn.wake();
 }
 
-/** A command had nothing to show. Keys that were meant for it must not reach the open answer. */
+/** A command did not show what was expected. Keys that were meant for that must not be used. */
 function nothingToShow(words) {
   if (turn.waiting.length) throw new Failure(400, words);
   say(`${sentence(words)}.`);
