@@ -78,7 +78,8 @@ def attribute(
             usable.append(upload)
     result.layout, found = find_sources(usable, name, roster, layout)
     placed = {upload for source in found for upload in source.uploads}
-    result.unmatched += [(u, _why_nobodys(u, name, roster)) for u in usable if u not in placed]
+    sought_in = None if any(source.lms for source in found) else roster
+    result.unmatched += [(u, _why_nobodys(u, name, sought_in)) for u in usable if u not in placed]
     sources = []
     for source in found:
         if why := _why_no_students(source):
