@@ -9,7 +9,7 @@ PEERS := $(VENV)/.peers
 
 course: $(READY)
 	$(BIN)/ensemble-lab book
-	$(BIN)/python -m ensemble_lab.course.demo.run _build/course
+	$(BIN)/python -m tests.corpus.demo _build/course
 	@echo "The book:"
 	@echo "  $(CURDIR)/_build/html/index.html"
 

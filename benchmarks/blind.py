@@ -22,12 +22,12 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from ensemble_lab._assignments.corpus import Version, read_versions
 from ensemble_lab._assignments.exercise import assignments
 from ensemble_lab._assignments.suite import Suite
-from ensemble_lab._assignments.trial import mark
 from ensemble_lab._errors import UserError
 from ensemble_lab._judging.verdict import Verdict
+from tests.corpus.trial import mark
+from tests.corpus.versions import Version, read_versions
 
 JUDGEMENTS = "judgements.txt"
 #: What can become of a wrong answer. A judge chooses among the first three.

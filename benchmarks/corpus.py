@@ -18,12 +18,12 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ensemble_lab._assignments.corpus import Version, versions
 from ensemble_lab._assignments.exercise import assignments
 from ensemble_lab._assignments.notebooks import assignment_seed
 from ensemble_lab._assignments.suite import Suite, in_process
-from ensemble_lab._assignments.trial import is_named, mark, namespace, passes
 from ensemble_lab._judging.question import Case
+from tests.corpus.trial import is_named, mark, namespace, passes
+from tests.corpus.versions import Version, versions
 
 #: For each wrong version, the number of the case that last caught it. That one is tried first.
 _caught_by: dict[Version, int] = {}

@@ -24,7 +24,6 @@ import nbformat
 
 from ensemble_lab import cli
 from ensemble_lab.course.create import create_course
-from ensemble_lab.course.demo.synthetic import write_class
 from ensemble_lab.course.digests import folder_digest
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.grade.batch import grade_class
@@ -32,6 +31,7 @@ from ensemble_lab.course.grade.ledger import open_ledger
 from ensemble_lab.course.master import load_master
 from ensemble_lab.course.records import read_record
 from ensemble_lab.course.writing import write_atomically
+from tests.corpus.synthetic import write_class
 
 MODEL = "student-001"
 HEADER = (

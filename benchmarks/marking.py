@@ -28,7 +28,6 @@ from playwright.sync_api import Page, sync_playwright
 
 from ensemble_lab.course import seen_work
 from ensemble_lab.course.create import create_course
-from ensemble_lab.course.demo.synthetic import write_class
 from ensemble_lab.course.digests import folder_digest
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.grade.batch import grade_class
@@ -40,6 +39,7 @@ from ensemble_lab.course.marking.assignment import Assignment
 from ensemble_lab.course.master import load_master
 from ensemble_lab.course.questions import schemes
 from ensemble_lab.course.records import read_record
+from tests.corpus.synthetic import write_class
 
 NAME = "voting"
 TARGET_MS = 200

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -15,7 +16,7 @@ from ensemble_lab._assignments.notebooks import released_notebook
 from ensemble_lab._sets.drawing import draw_problems
 from ensemble_lab._sets.notebook import set_notebook
 from ensemble_lab._site.lite.wheels import write_student_wheel
-from ensemble_lab.course.demo.synthetic import filled_in
+from tests.corpus.synthetic import filled_in
 
 CHECKOUT = Path(__file__).parent.parent
 
@@ -85,9 +86,10 @@ def test_an_installed_copy_makes_and_grades_a_course(python, tmp_path):
     package = package_of(python)
     assert not package.is_relative_to(CHECKOUT / "ensemble_lab")
     before = files_under(package)
+    shutil.copytree(CHECKOUT / "tests/corpus", tmp_path / "tests/corpus")
     demo = [
         "-m",
-        "ensemble_lab.course.demo.run",
+        "tests.corpus.demo",
         "course",
         "--assignments",
         "bagging",

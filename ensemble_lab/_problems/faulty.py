@@ -1,30 +1,24 @@
-"""Faulty functions from the assignments' corpus, for problems that ask a student to read code."""
+"""Faulty versions of the assignments' functions, for problems that ask a student to read code.
 
+`faulty.txt` holds them, each below a line that says which of its lines is wrong, and why. That is
+in words, because corrected code would be an answer to the assignment. A version must be one that
+can be repaired in only one of its lines.
+"""
+
+import re
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ensemble_lab._assignments.corpus import versions
-from ensemble_lab._problems.generator import integer
+from ensemble_lab._problems.generator import Rng, integer
 from ensemble_lab._problems.problem import Part
+from ensemble_lab._problems.writing import pick
 
 #: The explanation for a student who gives the result of a correct function.
 AS_IF_CORRECT = "A correct function returns this. Follow the code exactly as it is written."
-
-
-class Fault(NamedTuple):
-    """A wrong version in the corpus, the number of its wrong line, and what that line does wrong.
-
-    `label` is the text that ends its header in `corpus.txt`. `reason` continues "Line 3 ...". It is
-    in words, because corrected code would be an answer to the assignment. Choose a version that can
-    be repaired in only one of its lines.
-    """
-
-    label: str
-    line: int
-    reason: str
 
 
 class Faulty(NamedTuple):
@@ -36,22 +30,28 @@ class Faulty(NamedTuple):
     which_line: Part
 
 
+def faulty(rng: Rng, function: str) -> Faulty:
+    """One of the wrong versions of an assignment's function."""
+    return pick(rng, _versions(function))
+
+
 @cache
-def faulty(assignment: str, function: str, fault: Fault) -> Faulty:
-    """Fetch a wrong version of an assignment's function."""
-    (source,) = (
-        version.source
-        for version in versions(assignment)
-        if (version.function, version.label) == (function, fault.label) and not version.correct
-    )
+def _versions(function: str) -> list[Faulty]:
+    text = Path(__file__).with_suffix(".txt").read_text("utf-8")
+    version = rf"^# == {function} \| Line (\d+) (.+)\.\n((?s:.+?))\n+(?=# ==|\Z)"
+    found = re.findall(version, text, flags=re.MULTILINE)
+    return [_version(function, int(line), reason, source) for line, reason, source in found]
+
+
+def _version(function: str, wrong_line: int, reason: str, source: str) -> Faulty:
     namespace: dict[str, Any] = {"np": np}
     exec(source, namespace)
     lines = [f"{number:>2}  {line}" for number, line in enumerate(source.splitlines(), 1)]
     which_line = integer(
         "The mistake is in one line. What is the number of that line?",
-        fault.line,
-        [f"Line {fault.line} {fault.reason}."],
+        wrong_line,
+        [f"Line {wrong_line} {reason}."],
         [],
     )
     listing = "\n\n```text\n" + "\n".join(lines) + "\n```\n\n"
-    return Faulty(listing, namespace[function], fault.reason, which_line)
+    return Faulty(listing, namespace[function], reason, which_line)

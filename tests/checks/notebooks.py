@@ -2,9 +2,9 @@
 
 import nbformat
 
-from ensemble_lab._assignments.corpus import versions
 from ensemble_lab._assignments.exercise import read_exercise
 from ensemble_lab._assignments.notebooks import released_notebook
+from tests.corpus.versions import versions
 
 
 def wrong(assignment, function, diagnosis):

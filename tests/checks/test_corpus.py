@@ -8,16 +8,16 @@ from functools import cache
 import numpy as np
 import pytest
 
-from ensemble_lab._assignments.corpus import Version, versions
 from ensemble_lab._assignments.exercise import assignments, read_exercise
 from ensemble_lab._assignments.notebooks import released_notebook
 from ensemble_lab._assignments.suite import Suite, in_process
-from ensemble_lab._assignments.trial import is_fair, is_named, mark, namespace, passes
 from ensemble_lab._judging.compare import MOST_TO_SHOW, show_call, size
 from ensemble_lab._judging.patterns import PATTERNS
 from ensemble_lab._judging.verdict import GENERAL, Verdict
 from ensemble_lab._sections import SECTIONS
 from ensemble_lab._worker.probes import decode, encode, observe
+from tests.corpus.trial import is_fair, is_named, mark, namespace, passes
+from tests.corpus.versions import Version, versions
 
 
 @cache

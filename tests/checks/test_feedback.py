@@ -7,16 +7,16 @@ from functools import cache
 import numpy as np
 import pytest
 
-from ensemble_lab._assignments.corpus import versions
 from ensemble_lab._assignments.exercise import read_exercise
 from ensemble_lab._assignments.suite import Suite, in_process
-from ensemble_lab._assignments.trial import mark, namespace
 from ensemble_lab._errors import UserError
 from ensemble_lab._judging.patterns import PATTERNS, find_pattern
 from ensemble_lab._judging.question import Case
 from ensemble_lab._judging.verdict import Verdict
 from ensemble_lab._paths import content_root
 from ensemble_lab._worker.probes import fault
+from tests.corpus.trial import mark, namespace
+from tests.corpus.versions import versions
 
 suite = cache(Suite)
 

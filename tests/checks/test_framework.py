@@ -14,7 +14,6 @@ import pytest
 
 from ensemble_lab._assignments.exercise import read_exercise
 from ensemble_lab._assignments.suite import Suite, in_process
-from ensemble_lab._assignments.trial import namespace
 from ensemble_lab._judging.chance import FALSE_FAILURE, bounds
 from ensemble_lab._judging.common_errors import COMMON_ERRORS
 from ensemble_lab._judging.verdict import GENERAL, Verdict
@@ -22,6 +21,7 @@ from ensemble_lab._paths import content_root
 from ensemble_lab._worker.probes import Unusable, decode, encode, fault, observe, plain
 from ensemble_lab.checks import check
 from tests.checks.notebooks import wrong
+from tests.corpus.trial import namespace
 
 VOTING, BAGGING = Suite("voting", 1), Suite("bagging", 1)
 

@@ -7,10 +7,10 @@ import sys
 import pytest
 
 from ensemble_lab._assignments.suite import Suite
-from ensemble_lab._assignments.trial import namespace
 from ensemble_lab._worker import time_limit
 from ensemble_lab._worker.limits import Limits
 from ensemble_lab.checks import check
+from tests.corpus.trial import namespace
 
 
 @pytest.fixture(params=["signals", "no signals"])

@@ -42,7 +42,7 @@ _COPIED = (
     "tests/**/*.py",
     "exercises/*.md",
     "book/*.md",
-    "ensemble_lab/**/corpus.txt",
+    "tests/corpus/*.txt",
 )
 
 _START = """async () => {
@@ -67,8 +67,7 @@ def pyodide():
             for path in (path for pattern in _COPIED for path in ROOT.glob(pattern)):
                 if path == Path(__file__).resolve().with_name("conftest.py"):  # It builds a site.
                     continue
-                # Under its own name, the folder would hide the installed package.
-                archive.write(path, str(path.relative_to(ROOT)).replace("ensemble_lab", "corpora"))
+                archive.write(path, path.relative_to(ROOT))
             archive.writestr(NATIVE, json.dumps(all_predictions()))
         with served(site) as top, closed_chromium() as browser:
             page = browser.new_page()

@@ -7,7 +7,7 @@ from pathlib import Path
 from ensemble_lab._problems import Figure, Problem
 from ensemble_lab._problems.generator import choice, integer, number, written
 from ensemble_lab._sets.notebook import set_notebook
-from ensemble_lab.course.demo.synthetic import filled_in
+from tests.corpus.synthetic import filled_in
 
 NAME = "problems-1"
 SWAPPED = "This is the share of the votes against, $1 - p$."

@@ -17,13 +17,13 @@ from ensemble_lab._problems import bank
 from ensemble_lab._sets.drawing import draw_problems
 from ensemble_lab.cli import main
 from ensemble_lab.course import create, digests, master
-from ensemble_lab.course.demo.synthetic import write_class
 from ensemble_lab.course.folder import SEED_FILE
 from ensemble_lab.course.grade import confinement
 from ensemble_lab.course.grade.gradescope import grade_upload
 from ensemble_lab.course.publish.feedback import feedback_page
 from ensemble_lab.course.publish.marks import read_marks
 from ensemble_lab.course.records import read_record
+from tests.corpus.synthetic import write_class
 from tests.course.grading.samples import cell, code, edit, insert_after, snapshot
 from tests.promises.test_stored_courses import course as frozen  # noqa: F401
 from tests.sets import samples

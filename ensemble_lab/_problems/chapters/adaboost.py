@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ensemble_lab._problems.faulty import AS_IF_CORRECT, Fault, faulty
+from ensemble_lab._problems.faulty import AS_IF_CORRECT, faulty
 from ensemble_lab._problems.figures import Box, trees
 from ensemble_lab._problems.generator import (
     Draft,
@@ -30,15 +30,6 @@ from ensemble_lab._problems.writing import (
 )
 from ensemble_lab.adaboost import adaboost_round
 from ensemble_lab.voting import average_predictions
-
-ROUND_FAULTS = [
-    Fault("counts the misses", 2, "takes the share of the rows that are missed, not their weight"),
-    Fault("no half", 3, r"leaves the factor 1/2 out of $\alpha$"),
-    Fault("the odds upside down", 3, r"has the odds upside down, so $\alpha$ has the wrong sign"),
-    Fault("the hits gain", 4, "makes the hits heavier and the misses lighter"),
-    Fault("starts afresh", 4, "forgets the old weights, and keeps only the factors"),
-    Fault("divides by the old sum", 5, "divides by the total of the old weights, not the new ones"),
-]
 
 
 @generator("Two rounds of AdaBoost", 11, "One round of AdaBoost", minutes=7)
@@ -244,7 +235,7 @@ def training_bound(rng: Rng) -> Draft:
 
 @generator("A faulty round", 11, "One round of AdaBoost", minutes=6)
 def faulty_round(rng: Rng) -> Draft:
-    code = faulty("boosting", "adaboost_round", pick(rng, ROUND_FAULTS))
+    code = faulty(rng, "adaboost_round")
     weights = shares(rng, 20, 5) / 20
     wrong = rng.permutation(5) < pick(rng, [1, 2])
     require(0.09 < weights[wrong].sum() < 0.41)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ensemble_lab._problems.faulty import AS_IF_CORRECT, Fault, faulty
+from ensemble_lab._problems.faulty import AS_IF_CORRECT, faulty
 from ensemble_lab._problems.generator import (
     Draft,
     Rng,
@@ -40,17 +40,6 @@ from ensemble_lab.voting import (
 
 CLASSES = ["A", "B", "C"]
 CLASS_NAMES = [f"Class {name}" for name in CLASSES]
-
-VOTE_FAULTS = [
-    Fault(
-        "max of the dict", 10, "takes the largest label, and not the label with the largest count"
-    ),
-    Fault("sets each count to 1", 7, "sets each count to 1, so the label that comes first wins"),
-    Fault(
-        "skips the first model", 5, "skips the first member, so the first of two tied labels wins"
-    ),
-    Fault("skips the last model", 5, "skips the last member, so the first of two tied labels wins"),
-]
 
 
 @generator("A weighted vote", 3, "Weighted voting", minutes=3)
@@ -222,7 +211,7 @@ def inverse_variance(rng: Rng) -> Draft:
 
 @generator("A faulty vote", 3, "Majority voting", minutes=4)
 def faulty_vote(rng: Rng) -> Draft:
-    code = faulty("voting", "majority_vote", pick(rng, VOTE_FAULTS))
+    code = faulty(rng, "majority_vote")
     votes = rng.permutation(np.repeat(distinct(rng, 1, 20, 3), [3, 2, 1]))[:, None]
     (returned,) = code.run(votes)
     (correct,) = majority_vote(votes)

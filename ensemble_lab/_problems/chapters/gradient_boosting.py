@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from ensemble_lab._problems.faulty import AS_IF_CORRECT, Fault, faulty
+from ensemble_lab._problems.faulty import AS_IF_CORRECT, faulty
 from ensemble_lab._problems.figures import Axis, plot
 from ensemble_lab._problems.generator import (
     Draft,
@@ -32,14 +32,6 @@ from ensemble_lab.gradient_boosting import predict_gradient_boosting
 from ensemble_lab.hist_gradient_boosting import gradients_and_hessians, leaf_value
 from ensemble_lab.trees.impurity import impurity_decrease
 from ensemble_lab.trees.split import thresholds
-
-PREDICTION_FAULTS = [
-    Fault("overwrites the total", 4, "replaces the total, so only the last tree counts"),
-    Fault("a mean", 4, "averages the trees, and does not add them up"),
-    Fault("shrinks later models more", 4, "uses a higher power of the rate for each later tree"),
-    Fault("shrinks the start", 5, "multiplies the start by the learning rate too"),
-    Fault("returns inside the loop", 5, "returns inside the loop, after the first tree"),
-]
 
 
 def _stump(x: np.ndarray, residuals: np.ndarray) -> tuple[float, np.ndarray]:
@@ -240,7 +232,7 @@ def stopping_round(rng: Rng) -> Draft:
 
 @generator("A faulty prediction", 12, "Shrinkage", minutes=4)
 def faulty_prediction(rng: Rng) -> Draft:
-    code = faulty("boosting", "predict_gradient_boosting", pick(rng, PREDICTION_FAULTS))
+    code = faulty(rng, "predict_gradient_boosting")
     start = between(rng, 10, 40)
     rate = pick(rng, [0.1, 0.2, 0.5])
     outputs = distinct(rng, -9, 12, 3)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ensemble_lab._problems.faulty import AS_IF_CORRECT, Fault, faulty
+from ensemble_lab._problems.faulty import AS_IF_CORRECT, faulty
 from ensemble_lab._problems.generator import (
     Draft,
     Rng,
@@ -34,13 +34,6 @@ from ensemble_lab.hist_gradient_boosting import (
     split_gain,
 )
 
-GAIN_FAULTS = [
-    Fault("no penalty", 3, "leaves out the penalty"),
-    Fault("squares the value", 3, "squares the denominator as well as $G$"),
-    Fault("the sum of squares", 4, "squares the two gradient sums before it adds them"),
-    Fault("two penalties", 4, "charges the unsplit node the penalty twice"),
-    Fault("no parent", 5, "does not subtract the parent's score"),
-]
 SUMS = "$G$ is a sum of gradients, and $H$ is a sum of hessians."
 NO_HALF = "The factor 1/2 is missing."
 NO_PENALTY = r"The penalty $\lambda$ is missing from the denominators."
@@ -230,7 +223,7 @@ def category_split(rng: Rng) -> Draft:
 
 @generator("A faulty gain", 15, "The leaf value and the gain", minutes=5)
 def faulty_gain(rng: Rng) -> Draft:
-    code = faulty("newton", "split_gain", pick(rng, GAIN_FAULTS))
+    code = faulty(rng, "split_gain")
     l2 = between(rng, 1, 3)
     G = np.array([between(rng, 1, 9), between(rng, -9, -1)])
     H = between(rng, 1, 7, size=2)

@@ -17,7 +17,7 @@ from ensemble_lab._assignments.exercise import assignments, public_source
 _PACKAGE = Path(__file__).resolve().parents[2]
 #: What the notebooks need and Pyodide does not have. All are pure Python.
 BUNDLED = "comm", "fastjsonschema", "ipywidgets", "nbformat"
-#: These leave out each `corpus.txt`, which has right answers, and any stray file.
+#: These leave out any stray file.
 _SHIPPED = "**/*.py", "datasets/tables/*"
 #: `_content` has the model answers, and `_problems` the generators. No student runs the others.
 _LEFT_OUT = re.compile(r"(_content|_problems|_commands|_site|course)/|_sets/(drawing|notebook)")

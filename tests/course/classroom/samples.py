@@ -8,10 +8,10 @@ import zipfile
 
 from nbgrader.api import Gradebook
 
-from ensemble_lab._assignments.corpus import versions
 from ensemble_lab._assignments.exercise import read_exercise
 from ensemble_lab._assignments.notebooks import released_notebook
-from ensemble_lab.course.demo.synthetic import filled_in
+from tests.corpus.synthetic import filled_in
+from tests.corpus.versions import versions
 
 MARKUP = "<script>document.title='acted'</script><img src=x onerror=\"document.title='acted'\">"
 FORMULA = "=1+1"

@@ -7,13 +7,13 @@ import random
 import pytest
 
 from ensemble_lab import voting
-from ensemble_lab._assignments.corpus import versions
 from ensemble_lab._assignments.exercise import assignments, read_exercise
 from ensemble_lab._assignments.notebooks import released_notebook
 from ensemble_lab.course.publish import similarity
 from ensemble_lab.course.publish.fingerprints import pieces
 from ensemble_lab.course.publish.report import reference_pieces
 from ensemble_lab.course.publish.similarity import find_copies
+from tests.corpus.versions import versions
 
 SHORT = "def vote(votes):\n    return np.array([Counter(c).most_common(1)[0][0] for c in votes.T])"
 

@@ -12,7 +12,7 @@ from sqlite3 import connect
 
 from ensemble_lab._assignments.exercise import read_exercise
 from ensemble_lab._assignments.notebooks import source_notebook
-from ensemble_lab.course.demo.synthetic import filled_in
+from tests.corpus.synthetic import filled_in
 
 RIGHT = read_exercise("voting").solutions | {"double": "def double(x):\n    return 2 * x"}
 POINTS = {

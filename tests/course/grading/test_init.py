@@ -11,11 +11,11 @@ from ensemble_lab._assignments.notebooks import released_notebook
 from ensemble_lab._sets import SETS
 from ensemble_lab.cli import main
 from ensemble_lab.course import create
-from ensemble_lab.course.demo import run as demo
-from ensemble_lab.course.demo.synthetic import write_class
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.publish.marks import read_marks
 from ensemble_lab.course.records import read_record
+from tests.corpus import demo
+from tests.corpus.synthetic import write_class
 from tests.course.grading.samples import snapshot
 
 

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from ensemble_lab._assignments.corpus import versions
 from ensemble_lab._assignments.exercise import assignments, read_exercise
 from ensemble_lab.course.grade import submission
 from ensemble_lab.course.master import load_master
 from ensemble_lab.course.prose import has_prose
 from ensemble_lab.course.publish.marks import Status, read_marks
 from ensemble_lab.course.stray import Stray
+from tests.corpus.versions import versions
 from tests.course.grading.samples import WRITTEN, cell, code, hand_in, insert_after, solved
 
 WORDS = "The members' errors are correlated, so the vote gains less than the formula says."

@@ -184,7 +184,6 @@ def test_the_reference_is_out_of_sight_however_it_is_installed(tmp_path, layout)
     inside = [
         "voting.py",
         "_assignments/voting/votes.py",
-        "_assignments/voting/corpus.txt",
         "__init__.py",
     ]
     paths = made + [package / name for name in inside]

@@ -1,6 +1,5 @@
 """Starts pytest inside Pyodide. A test that needs what cannot be had there is left out."""
 
-import shutil
 import sys
 from collections import Counter
 from importlib.machinery import ModuleSpec
@@ -100,7 +99,6 @@ class _Plugin:
 def _add_model_answers():
     """Put back what the site's wheel leaves out, and the corpus needs."""
     package = Path(ensemble_lab.__file__).parent
-    shutil.copytree("corpora", package, dirs_exist_ok=True)
     for path in Path("exercises").glob("*.md"):
         (package / "_content" / path).write_text(defer_pyplot(path.read_text("utf-8")), "utf-8")
 

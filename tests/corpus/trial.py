@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ensemble_lab._assignments.corpus import Version
 from ensemble_lab._assignments.exercise import read_exercise
 from ensemble_lab._assignments.suite import Suite, derive_seed, in_process, request_for
 from ensemble_lab._judging.marking import find_misses
@@ -16,6 +15,7 @@ from ensemble_lab._judging.question import Case
 from ensemble_lab._judging.trials import Trial
 from ensemble_lab._judging.verdict import Verdict
 from ensemble_lab._worker.probes import decode, encode, observe
+from tests.corpus.versions import Version
 
 
 @cache

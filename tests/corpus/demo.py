@@ -1,4 +1,4 @@
-"""A synthetic class, graded from end to end: `python -m ensemble_lab.course.demo.run DIR`."""
+"""A synthetic class, graded from end to end: `python -m tests.corpus.demo DIR`."""
 
 import argparse
 import shlex
@@ -14,12 +14,12 @@ from ensemble_lab._assignments.exercise import assignments
 from ensemble_lab._errors import UserError
 from ensemble_lab._sets import SETS
 from ensemble_lab.course.create import available_assignments, create_course
-from ensemble_lab.course.demo.synthetic import write_class
 from ensemble_lab.course.exams.write import write_exam
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.grade.batch import grade_class
 from ensemble_lab.course.publish.report import write_report
 from ensemble_lab.course.records import read_record
+from tests.corpus.synthetic import write_class
 
 #: Only a folder with this file in it is ever replaced.
 MARKER = "SYNTHETIC.txt"
@@ -88,9 +88,7 @@ def _mark(course: Course, name: str, student: str) -> str:
 
 def main(argv: list[str] | None = None) -> int:
     """Run the demonstration, and return the exit status."""
-    parser = argparse.ArgumentParser(
-        prog="python -m ensemble_lab.course.demo.run", description=__doc__
-    )
+    parser = argparse.ArgumentParser(prog="python -m tests.corpus.demo", description=__doc__)
     parser.add_argument("directory", metavar="DIR", type=Path)
     parser.add_argument("--students", type=int, default=8, help="default: %(default)s")
     parser.add_argument(

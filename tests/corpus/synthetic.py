@@ -7,13 +7,13 @@ from copy import deepcopy
 from functools import partial
 from typing import Any
 
-from ensemble_lab._assignments.corpus import versions
 from ensemble_lab._assignments.exercise import read_exercise
 from ensemble_lab._sets import SETS
-from ensemble_lab.course.demo.problem_set import typed_answers
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.master import load_master
 from ensemble_lab.course.writing import write_atomically
+from tests.corpus.problem_set import typed_answers
+from tests.corpus.versions import versions
 
 #: The first students of a class, after whom the kinds are drawn at random.
 _FIRST = ("right", "partly right", "blank", "unreadable")

@@ -1,6 +1,6 @@
 """Synthetic answers, right and wrong, with which the checks themselves are tested.
 
-`NAME/corpus.txt` holds them. Each is the source of an answer cell, below one of these lines:
+`NAME.txt` holds them. Each is the source of an answer cell, below one of these lines:
 
     # == FUNCTION | correct | what is different about it
     # == FUNCTION | wrong DIAGNOSIS-ID | what is wrong with it
@@ -29,7 +29,7 @@ class Version(NamedTuple):
 
 def versions(assignment: str) -> list[Version]:
     """Every version of every function of the assignment."""
-    return read_versions(Path(__file__).parent / assignment / "corpus.txt")
+    return read_versions(Path(__file__).with_name(f"{assignment}.txt"))
 
 
 def read_versions(path: Path) -> list[Version]:

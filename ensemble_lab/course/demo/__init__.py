@@ -1,1 +1,0 @@
-"""A synthetic class, graded from end to end, which `make course` shows."""
