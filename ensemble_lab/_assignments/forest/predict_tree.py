@@ -1,6 +1,6 @@
 """`predict_tree`, on trees that are made for the purpose."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Any
 
@@ -102,6 +102,17 @@ def _with(tree: Tree, **fixed: Any) -> Tree:
     return tree | fixed | {side: _with(tree[side], **fixed) for side in ("left", "right")}
 
 
+def _reading(read: Callable[[np.ndarray, int], float]) -> Callable[[Tree, np.ndarray], list[Any]]:
+    """A `predict_tree` whose nodes ask `read(X, feature)`, whichever row is going down."""
+
+    def predict(node: Tree, X: np.ndarray) -> list[Any]:
+        while "label" not in node:
+            node = node["left" if read(X, node["feature"]) <= node["threshold"] else "right"]
+        return [node["label"]] * len(X)
+
+    return predict
+
+
 def _depth(tree: Tree) -> int:
     return 0 if "label" in tree else 1 + max(_depth(tree["left"]), _depth(tree["right"]))
 
@@ -157,8 +168,24 @@ PREDICT_TREE = Question(
         ),
         Mistake(
             "not-back-to-root",
-            "Every row gets the first row's label. Each has to start again from the root.",
+            "Every row gets the first row's label. Does each row start again from the root? And "
+            "does a node read from that row, and not from the table `X`?",
             when=like(lambda tree, X: predict_tree(tree, X[[0] * len(X)])),
+        ),
+        Mistake(
+            "table-for-row",
+            "Every row gets the same label. A node must read its feature from the row that is "
+            "going down the tree. Is the table `X` written where that row is meant?",
+            when=like(
+                _reading(lambda X, feature: X[-1, feature]),
+                _reading(lambda X, feature: X[feature, 0]),
+                _reading(lambda X, feature: X.flat[feature]),
+                # `all` of several comparisons asks about the largest value, `any` the smallest.
+                _reading(lambda X, feature: X[feature].max()),
+                _reading(lambda X, feature: X[feature].min()),
+                _reading(lambda X, feature: X[:, feature].max()),
+                _reading(lambda X, feature: X[:, feature].min()),
+            ),
         ),
         Mistake(
             "one-column-for-all",
@@ -241,7 +268,7 @@ PREDICT_TREE = Question(
         Mistake(
             "whole-table-compared",
             "A whole row or column is compared with the threshold in an `if`. A node asks about "
-            "one feature of one row.",
+            "one feature of one row. Is the table `X` written where that row is meant?",
             raises="truth value of an array",
         ),
         Mistake(
