@@ -27,6 +27,13 @@ def published(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def top(published):
+    """The address of that site. Its Python cannot be reached, so its pages start quickly."""
+    with served(published) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
 def hosted(published, tmp_path_factory):
     """The address of a copy that has a Pyodide of its own, under a path with a space in it."""
     site = tmp_path_factory.mktemp("hosted") / "our course"

@@ -141,3 +141,49 @@ class Student:
         path = folder / started.value.suggested_filename
         started.value.save_as(path)
         return path
+
+    def open_files(self, top):
+        self.page.goto(f"{top}/lite/lab/index.html")
+
+    def upload_notebook(self, name, source):
+        self.upload({"name": name, "mimeType": "", "buffer": notebook_text(source).encode()})
+        self.cell(source).wait_for()
+        self.wait_until_saved()
+
+    def item(self, name):
+        """The row of a file in the list of files."""
+        return self.page.locator(".jp-DirListing-content").get_by_text(name, exact=True)
+
+    def drop(self, path):
+        """Drag a file from the desktop to the list of files."""
+        box = self.page.locator(".jp-DirListing-content").bounding_box()
+        data = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+        event = {"x": box["x"] + 50, "y": box["y"] + box["height"] - 20, "data": data}
+        browser = self.context.new_cdp_session(self.page)
+        for kind in "dragEnter", "dragOver", "drop":
+            browser.send("Input.dispatchDragEvent", event | {"type": kind})
+
+    def restore(self, file, words):
+        """Restore the newest version of `file` whose row has `words`."""
+        self.press("Earlier versions")
+        history = self.page.locator("#course-history")
+        history.get_by_label("File").select_option(label=file)
+        history.locator("summary", has_text=words).first.click()
+        history.get_by_role("button", name="Restore this version").click()
+        self.sees("#course-notice", "is restored")
+
+    def contents(self, method, *values):
+        """Call the service through which JupyterLab and Python reach the files."""
+        call = "([method, values]) => jupyterapp.serviceManager.contents[method](...values)"
+        return self.page.evaluate(call, [method, list(values)])
+
+    def stored(self, folder=""):
+        """The source of each stored notebook, by path."""
+        found = {}
+        for file in self.contents("get", folder, {"content": True})["content"]:
+            if file["type"] == "directory":
+                found |= self.stored(file["path"])
+            elif file["type"] == "notebook":
+                cells = self.contents("get", file["path"], {"content": True})["content"]["cells"]
+                found[file["path"]] = "".join(cell["source"] for cell in cells)
+        return found

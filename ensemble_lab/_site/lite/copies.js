@@ -9,7 +9,7 @@ import { app, fileText, openNotebooks } from "./notebooks.js";
 /** Whether the browser has promised not to clear this site's storage by itself. */
 let lasting = false;
 let asked = false;
-/** For each editor that also saves to a file on disk: the file's handle, and the text last put there. */
+/** For each editor that also saves to a file on disk: the file's `handle`, what was last `written`, and its `text`. */
 const onDisk = new WeakMap();
 
 /** Some browsers put the question to the student, so it waits until there is work to keep. */
@@ -20,12 +20,16 @@ async function askForLastingStorage() {
   showCopies();
 }
 
-const isOnlyCopy = (editor) => editor.isNotebook && editor.file && editor.text !== (editor.file.copy?.text ?? "");
+function isOnlyCopy(editor) {
+  if (!editor.isNotebook || !editor.file) return false;
+  return editor.text !== (onDisk.get(editor)?.text ?? editor.file.copy?.text ?? "");
+}
 
 function copyInWords(editor) {
   const { how, time } = editor.file.copy ?? {};
   const last = { download: "your download", disk: "it was saved to a file", upload: "you uploaded it" }[how];
-  if (onDisk.has(editor)) return `Also saved to ${onDisk.get(editor).handle.name}, while it stays open.`;
+  const disk = onDisk.get(editor);
+  if (disk) return `Also ${disk.text === editor.text ? "saved" : "saving"} to ${disk.handle.name}, while it stays open.`;
   if (!isOnlyCopy(editor)) return last ? `No changes since ${last}, ${timeInWords(time)}.` : "No changes yet.";
   return last ? `Changed since ${last}, ${timeInWords(time)}.` : "Not downloaded yet: this is the only copy.";
 }
@@ -96,7 +100,7 @@ async function saveToDisk(editor) {
       const stream = await disk.handle.createWritable();
       await stream.write(written);
       await stream.close();
-      disk.written = written;
+      Object.assign(disk, { written, text });
       if (text !== editor.file?.copy?.text) await noteCopy(editor.path, text, "disk").catch(console.error);
       if (editor.text === text) break; // New output alone waits for the next save.
     }

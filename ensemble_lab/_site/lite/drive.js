@@ -7,7 +7,7 @@ import { showNotice } from "./bar.js";
 import { useDatabase } from "./database.js";
 import { saveTyping } from "./editors.js";
 import * as files from "./files.js";
-import { baseName, bytesOf, inFormat, isNotebookPath } from "./formats.js";
+import { baseName, bytesOf, inFormat, isInside, isNotebookPath } from "./formats.js";
 import { app } from "./notebooks.js";
 
 const EMPTY_NOTEBOOK = { cells: [], metadata: {}, nbformat: 4, nbformat_minor: 5 };
@@ -30,7 +30,9 @@ function model(file, content = null) {
 async function find(path) {
   let file = await files.read(tidy(path));
   // JupyterLite asks for a picture in a text cell by its address, where a space is "%20".
-  if (!file && mimeType({ path }).startsWith("image/")) file = await files.read(tidy(decodeURI(path.replace(/%(?![0-9a-f]{2})/gi, "%25"))));
+  if (!file && mimeType({ path }).startsWith("image/")) {
+    file = await files.read(tidy(decodeURI(path.replace(/%(?![0-9a-f]{2})/gi, "%25"))));
+  }
   if (!file) throw files.notFound(path);
   return file;
 }
@@ -84,8 +86,9 @@ const WRITES = {
     path = tidy(path);
     if (options.type === "directory") return model(await files.write(path, { type: "directory", format: "json", content: null }));
     if (options.name) return upload(path, options); // Only an upload gives a name beside the path.
-    const file = options.content ? options : { format: options.format === "text" ? "text" : "base64", content: "" };
-    return model(await files.write(path, { format: file.format ?? "base64", content: file.content }));
+    const { format = "base64", content } = options;
+    // Python empties a file before it writes to it, and "" is not json.
+    return model(await files.write(path, { format: !content && format === "json" ? "text" : format, content: content || "" }));
   },
 
   async newUntitled({ path = "", type = "notebook", ext = "" } = {}) {
@@ -105,8 +108,10 @@ const WRITES = {
   },
 
   async delete(path) {
-    await files.remove(tidy(path));
-    if (isNotebookPath(path)) showNotice(`${tidy(path)} was deleted. "Earlier versions" can bring it back.`);
+    path = tidy(path);
+    await files.remove(path);
+    const kept = (await files.readVersions()).filter((version) => version.path === path || isInside(version.path, path));
+    if (kept.some((version) => isNotebookPath(version.path))) showNotice(`${path} was deleted. "Earlier versions" can bring it back.`);
   },
 
   clearStorage: () => files.remove(""),

@@ -40,7 +40,7 @@ class Editor {
   constructor(context) {
     this.context = context;
     this.#base = this.#agreed = this.text;
-    context.save = () => this.save();
+    context.save = () => this.#saveOnRequest();
     context.model.contentChanged.connect(() => {
       this.#changes += 1;
       this.saveWithin(this.typed ? SAVE_TYPING_MS : SAVE_OUTPUT_MS);
@@ -85,6 +85,16 @@ class Editor {
 
   save() {
     return inTurn(() => this.#save());
+  }
+
+  /** At these signals JupyterLab drops the pictures that no cell shows, and updates its status bar. */
+  async #saveOnRequest() {
+    this.context.saveState.emit("started");
+    try {
+      await this.save();
+    } finally {
+      this.context.saveState.emit(this.error ? "failed" : "completed");
+    }
   }
 
   async #save() {

@@ -6,7 +6,7 @@
 
 import { result, transaction } from "./database.js";
 import {
-  baseName, bytesOf, folderOf, holdsNotebook, isInside, isNotebookPath, parsed, textOf, withoutOutputs,
+  baseName, bytesOf, contentAlone, folderOf, holdsNotebook, isInside, isNotebookPath, parsed, textOf, withoutOutputs,
 } from "./formats.js";
 import {
   allVersions, EDITED, keepVersion, MEGABYTE, moveVersions, newestVersion, NOTEBOOKS_LIMIT, versionFile,
@@ -242,7 +242,7 @@ export function checkpoint(path, reason) {
   });
 }
 
-const asCheckpoint = (file) => withoutOutputs({ ...file, origin: undefined, copy: undefined });
+const asCheckpoint = (file) => withoutOutputs(contentAlone(file));
 
 /** Turn the checkpoints that JupyterLite has made into versions. */
 export function adoptCheckpoints() {

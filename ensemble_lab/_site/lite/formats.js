@@ -7,8 +7,11 @@ export const isNotebookPath = (path) => /\.ipynb$/i.test(path);
 export const holdsNotebook = (file) => Array.isArray(file?.content?.cells);
 
 export function bytesOf({ format, content }) {
-  if (format === "base64") return Uint8Array.from(atob(content), (letter) => letter.charCodeAt(0));
-  return new TextEncoder().encode(format === "json" ? JSON.stringify(content) : content);
+  if (format !== "base64") return new TextEncoder().encode(format === "json" ? JSON.stringify(content) : content);
+  const letters = atob(content);
+  const bytes = new Uint8Array(letters.length);
+  for (let index = 0; index < bytes.length; index += 1) bytes[index] = letters.charCodeAt(index);
+  return bytes;
 }
 
 export function inFormat(file, format) {
@@ -49,6 +52,9 @@ export const withUnixLines = (text) => text.replace(/\r\n?/g, "\n");
 export function textOf(file) {
   return holdsNotebook(file) ? textOfCells(file.content.cells) : withUnixLines(inFormat(file, "text").content);
 }
+
+/** The file without what only this browser knows about it. See files.js. */
+export const contentAlone = ({ format, content }) => ({ format, content });
 
 export function withoutOutputs(file) {
   if (!holdsNotebook(file)) return file;

@@ -23,8 +23,11 @@ export async function fetchFromBook(name) {
 async function openNew(path, file, what, book) {
   await saveTyping();
   const keptAs = await bringIn(path, file, { book });
+  const earlier = editorsAt(keptAs);
+  // Its Python is stopped first, or the new notebook could take that over.
+  await Promise.allSettled(earlier.map((editor) => editor.context.sessionContext.shutdown()));
   await openPath(path);
-  await Promise.allSettled(editorsAt(keptAs).map((editor) => editor.close()));
+  await Promise.allSettled(earlier.map((editor) => editor.close()));
   sayKeptAs(path, keptAs, what);
 }
 

@@ -4,7 +4,7 @@
 // under the entry's id. Each function here works inside its caller's transaction.
 
 import { result } from "./database.js";
-import { bytesOf, isNotebookPath, textOf, withoutOutputs } from "./formats.js";
+import { bytesOf, contentAlone, isNotebookPath, textOf, withoutOutputs } from "./formats.js";
 
 export const MEGABYTE = 1_000_000;
 /** Other files have a limit of their own, so that a program's data never pushes out a notebook. */
@@ -14,18 +14,19 @@ const OTHER_FILES_LIMIT = 10 * MEGABYTE;
 const LEAST_SIZE = 25_000;
 /** A notebook that is larger than this is kept without its outputs. */
 const MOST_WITH_OUTPUTS = 2 * MEGABYTE;
-/** While an editor only adds text, a version is kept this often. */
+/** While text is only added, a version is kept this often. */
 const ADDING_MS = 5 * 60_000;
 
 export const EDITED = "Before an edit";
 
 const ofPath = (path) => IDBKeyRange.bound([path, 0], [path, Infinity]);
 const keyOf = (version) => [version.path, version.time];
+const sizeOf = (file) => Math.max(bytesOf(file).length + JSON.stringify(file.origin ?? "").length + (file.copy?.text.length ?? 0), LEAST_SIZE);
 const total = (versions) => versions.reduce((sum, version) => sum + version.size, 0);
 const best = (items, score) => items.reduce((one, other) => (score(other) > score(one) ? other : one));
 
 export const allVersions = (stores) => result(stores.versions.getAll());
-export const versionsOf = (stores, path) => result(stores.versions.getAll(ofPath(path)));
+const versionsOf = (stores, path) => result(stores.versions.getAll(ofPath(path)));
 export const versionFile = (stores, version) => result(stores.versionFiles.get(version.id));
 
 export async function newestVersion(stores, path) {
@@ -50,15 +51,15 @@ function lineRemoved(before, after) {
 /** Keep `file` as a version. `next` is the text that takes its place, if any does. */
 export async function keepVersion(stores, path, file, reason, next, time = Date.now()) {
   const limit = isNotebookPath(path) ? NOTEBOOKS_LIMIT : OTHER_FILES_LIMIT;
-  if (reason === EDITED) file = withoutOutputs({ ...file, origin: undefined, copy: undefined });
-  else if (file.size > MOST_WITH_OUTPUTS) file = withoutOutputs({ ...file, copy: undefined });
-  const size = Math.max(bytesOf(file).length + JSON.stringify([file.origin, file.copy]).length, LEAST_SIZE);
-  if (size > limit) return;
-  const text = textOf(file);
+  if (reason === EDITED || file.size > MOST_WITH_OUTPUTS) file = withoutOutputs(file);
+  if (reason === EDITED || sizeOf(file) > limit) file = contentAlone(file);
+  const size = sizeOf(file);
+  const text = size <= limit && textOf(file);
   if (!text) return;
   const removed = lengthRemoved(text, next ?? "");
   const newest = await newestVersion(stores, path);
-  if (reason === EDITED && !removed && newest && time - newest.time < ADDING_MS) return;
+  const isRoutine = reason === EDITED || !isNotebookPath(path);
+  if (isRoutine && !removed && newest && time - newest.time < ADDING_MS) return;
 
   const id = crypto.getRandomValues(new Uint32Array(3)).join("-");
   const line = next ? lineRemoved(text, next) : undefined;
@@ -76,7 +77,7 @@ export async function keepVersion(stores, path, file, reason, next, time = Date.
  * The versions that must go for the rest to fit in `limit`. The file that takes most space gives
  * one up: the one that differs least from the next, for its age. A file's only version goes last.
  */
-export function surplus(versions, limit, now) {
+function surplus(versions, limit, now) {
   const going = [];
   const unimportance = (version) => (Math.abs(now - version.time) + 1) / (version.removed + 1);
   while (total(versions) > limit) {
