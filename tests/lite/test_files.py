@@ -195,9 +195,10 @@ def test_work_that_the_released_site_stored_opens(student, top):
 
 def test_python_uses_the_files_and_cannot_destroy_a_notebook(student, hosted):
     student.open_files(hosted)
-    student.upload_notebook("closed.ipynb", "precious")
-    student.page.evaluate("jupyterapp.shell.currentWidget.dispose()")
     student.upload_notebook("open.ipynb", "start")
+    closed = {"format": "text", "content": notebook_text("precious")}
+    student.contents("save", "closed.ipynb", closed)
+    student.wait_for_python()
     student.type("start", PYTHON_WRITES)
     assert student.run("import json").split() == ["é", "True", "precious", "data/100%.bin"]
     student.sees("#course-notice", "saved again from this page")

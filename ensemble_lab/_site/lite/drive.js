@@ -13,6 +13,9 @@ import { app } from "./notebooks.js";
 const EMPTY_NOTEBOOK = { cells: [], metadata: {}, nbformat: 4, nbformat_minor: 5 };
 const NO_TIME = new Date(0).toISOString();
 
+/** Python looks for new modules in a folder only when the folder's time has changed. */
+let lastChange = NO_TIME;
+
 const tidy = (path = "") => path.split("/").filter((part) => part && part !== ".").join("/");
 
 function mimeType({ path, format }) {
@@ -65,6 +68,7 @@ const versionsOf = async (path) => (await files.readVersions()).filter((version)
 const READS = {
   async get(path, { content, format } = {}) {
     const file = await find(path);
+    if (file.type === "directory") file.last_modified = lastChange;
     if (!content) return model(file);
     if (file.type === "directory") return model(file, (await files.readFolder(file.path)).map((inner) => model(inner)));
     const converted = inFormat(file, format ?? file.format);
@@ -139,5 +143,8 @@ export function takeOverDrive() {
       return write(...values);
     };
   }
-  files.onChange((news) => drive.fileChanged.emit(news));
+  files.onChange((news) => {
+    if (news.type !== "save") lastChange = new Date().toISOString();
+    drive.fileChanged.emit(news);
+  });
 }
