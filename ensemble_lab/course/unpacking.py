@@ -1,27 +1,20 @@
 """The text in a file of any kind, as far as it can be read: in archives, PDFs and web pages too."""
 
-import bz2
-import gzip
 import html
 import logging
-import lzma
 import re
 import tarfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from importlib import import_module
 from io import BytesIO
-from typing import Any
 
 from ensemble_lab._worker.limits import MB
 
 _MOST_MB = 500
 _DEEPEST = 5
-#: By the bytes that a file starts with.
-_COMPRESSED: dict[bytes, Callable[[BytesIO], Any]] = {
-    b"\x1f\x8b\x08": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
+#: By the bytes that a file starts with. Some Pythons lack these modules, so they load late.
+_COMPRESSED = {b"\x1f\x8b\x08": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 #: 7z, RAR and Zstandard.
 _CLOSED = b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"
 #: Highlighted code is cut up by these tags. Word also puts them in the middle of words.
@@ -65,9 +58,9 @@ def _files_in(data: bytes) -> Iterator[bytes] | None:
         logging.getLogger("pypdf").setLevel(logging.ERROR)
         pages = PdfReader(BytesIO(data)).pages
         return iter(["\n".join(page.extract_text() for page in pages).encode(errors="ignore")])
-    for start, opened in _COMPRESSED.items():
+    for start, module in _COMPRESSED.items():
         if data.startswith(start):
-            return iter([opened(BytesIO(data)).read(most)])
+            return iter([import_module(module).open(BytesIO(data)).read(most)])
     return None
 
 
