@@ -36,6 +36,8 @@ class Channel:
         self.connection = connection
         self.limits = limits
         self.step = 0
+        #: The sizes of the files that the worker starts with, which do not count as its own.
+        self.given: list[int] = []
         self.exchange: threading.Thread | None = None
 
     def ask(self, request: dict[str, Any], payload: bytes = b"") -> tuple[dict[str, Any], bytes]:
@@ -48,6 +50,7 @@ class Channel:
         self.exchange.start()
         if request["do"] == "begin":
             self.exchange.join(_START_SECONDS)
+            self.given = list(_file_sizes(self.connection.home))
         else:
             self._watch(self.exchange, request.get("seconds", self.limits.cpu_seconds))
             self._check_disk()
@@ -95,14 +98,14 @@ class Channel:
                 raise Fault("timeout", words, by_clock=True)
 
     def _check_disk(self, processes: Iterable[psutil.Process] = ()) -> None:
-        room = self.limits.disk_bytes
+        room, most = self.limits.disk_bytes, len(self.given) + _MAX_FILES
         try:
-            sizes = list(islice(_file_sizes(self.connection.home), _MAX_FILES + 1))
+            sizes = list(islice(_file_sizes(self.connection.home), most + 1))
         except OSError:
             raise Fault("crashed", "it made a folder that cannot be read") from None
-        if len(sizes) > _MAX_FILES:
+        if len(sizes) > most:
             raise Fault("crashed", f"it made more than {_MAX_FILES} files")
-        if sum(sizes) + sum(_nameless_sizes(processes).values()) > room:
+        if sum(sizes) + sum(_nameless_sizes(processes).values()) - sum(self.given) > room:
             raise Fault("crashed", f"its files took more than {room / MB:g} MB")
 
     def close(self) -> None:

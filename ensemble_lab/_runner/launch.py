@@ -229,6 +229,8 @@ def _start(
         "PYTHONUTF8": "1",
         **place.environment(),
     }
+    if place.shown is not None:  # Any other folder would offer programs that cannot start.
+        environment["PATH"] = os.pathsep.join([str(interpreter().parent), os.defpath])
     account: dict[str, Any] = {}
     if user:
         account = {"user": user.uid, "group": user.gid, "extra_groups": []}

@@ -59,7 +59,7 @@ REFUSED = {
     "datagram pair": "socketpair(AF_UNIX, SOCK_DGRAM)",
     "signal": "os.kill(OTHER, signal.SIGTERM)",
     "signal a thread": "system_call('tgkill', OTHER, OTHER, 15)",
-    "signal by a handle": "signal.pidfd_send_signal(os.pidfd_open(OTHER), 15)",
+    "signal by a handle": "system_call('pidfd_open', OTHER, 0)",
     "signal by a file": "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, OTHER)",
     "limit": "resource.prlimit(OTHER, resource.RLIMIT_CPU, (0, 0))",
     "slow down": "os.setpriority(os.PRIO_PROCESS, OTHER, 19)",
@@ -107,9 +107,9 @@ plt.plot([1, 2]); plt.title("$x^2$"); plt.savefig("/tmp/plot.png"); plt.savefig(
 assert mimetypes.guess_type("plot.png")[0] == "image/png"
 """,
     "programs": """
-import asyncio, sys, threading
+import asyncio, threading
 assert subprocess.check_output("echo a | tr a b", shell=True) == b"b\\n"
-assert subprocess.check_output([sys.executable, "-c", "import numpy; print(1)"]) == b"1\\n"
+assert subprocess.check_output(["python3", "-c", "import numpy; print(1)"]) == b"1\\n"
 try:
     subprocess.run(["sleep", "600"], timeout=0.05)
 except subprocess.TimeoutExpired:

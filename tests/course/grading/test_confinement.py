@@ -46,7 +46,7 @@ def found(request):
             account = {"user": NO_ONE, "group": NO_ONE, "extra_groups": []}
             subprocess.run(["chown", "-R", str(NO_ONE), folder], check=True)
         environment = {
-            "PATH": os.defpath,
+            "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.defpath]),
             "PYTHONPATH": os.pathsep.join([str(libraries), *site.getsitepackages()]),
             "MPLCONFIGDIR": str(folder / "matplotlib"),
         }

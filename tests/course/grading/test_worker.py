@@ -59,6 +59,12 @@ def test_filling_the_disk_costs_only_its_cell(launcher, source, words):
     assert words in said[1] and said[2] == "1\n"
 
 
+def test_the_files_that_a_notebook_is_given_do_not_count_as_written(launcher):
+    notebook = from_dict({"cells": [code("1")]})
+    given = {"table.csv": bytes(100_000)}
+    assert run_notebook(notebook, {}, launcher, Limits(file_mb=0.01), given).errors == {}
+
+
 def test_a_helper_hides_an_installed_package_but_not_the_standard_library(launcher):
     files = dict.fromkeys(["joblib.py", "sklearn/__init__.py", "wave.py"], b"mine = 1")
     source = "import joblib, sklearn, wave\nprint(joblib.mine, sklearn.mine, hasattr(wave, 'mine'))"
