@@ -70,12 +70,11 @@ class Assignments:
             return str(min(text.claims))[:40]  # The course need not have it.
         if len(shared) >= _FEWEST_LINES:
             return self.name
-        return "" if shared else self._named_in(file_name)
+        if shared or has_name(file_name, self.name):
+            return ""
+        return next((name for name in self._others if has_name(file_name, name)), "")
 
-    def _named_in(self, file_name: str) -> str:
-        """The other assignment whose name is a word of a file's name, unless this one's is too."""
 
-        def is_word(name: str) -> bool:
-            return bool(re.search(rf"(?i)(?<![^\W_]){re.escape(name)}(?![^\W_])", file_name))
-
-        return "" if is_word(self.name) else next(filter(is_word, self._others), "")
+def has_name(text: str, assignment: str) -> bool:
+    """Whether the assignment's name stands in the text as a whole word."""
+    return bool(re.search(rf"(?i)(?<![^\W_]){re.escape(assignment)}(?![^\W_])", text))

@@ -55,7 +55,7 @@ def _attempt(stem: str, uploads: list[Upload]) -> tuple[str, Source]:
     if receipt is None:
         raise UserError(
             f"{uploads[0].path} is named as Blackboard names files, but {stem}.txt, which says "
-            "whose it is, is not there. Collect the zip as Blackboard made it."
+            "whose it is, is not there. Collect the zip as Blackboard made it, or add --layout."
         )
     head, rest = _read_receipt(receipt)
     pair = re.compile(rf"(?m)^[ \t]+{_LABEL}(.+)\n[ \t]+{_LABEL}({re.escape(stem)}_.+)$")

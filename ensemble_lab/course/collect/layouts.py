@@ -76,7 +76,7 @@ def _is_from_lms(
             )
     else:
         folder = sources[0].uploads[0].folders
-        rivals = [] if unmistakable else [u for u in doubtful if _is_plain(u, folder, assignment)]
+        rivals = [u for u in doubtful if _is_plain(u, folder, assignment)]
     if rivals:
         other_way = "collect the two kinds apart" if roster else "add --roster"
         raise UserError(
@@ -97,7 +97,7 @@ def _names_another(
 
 
 def _is_plain(notebook: Upload, folder: tuple[str, ...], assignment: str) -> bool:
-    """Whether a download from Canvas, which is this one folder, would not hold the notebook."""
+    """Whether an LMS's download, which is this one folder, would not hold the notebook."""
     if notebook.folders != folder:
         return True
     if canvas.NAME.fullmatch(notebook.name):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ensemble_lab._errors import UserError
 from ensemble_lab._runner.files import notebook_stem
+from ensemble_lab.course.collect.assignments import has_name
 from ensemble_lab.course.collect.sources import File, Source
 from ensemble_lab.course.collect.uploads import Upload
 from ensemble_lab.course.folder import TIMESTAMP_FILE
@@ -137,8 +138,8 @@ def _could_be_id(text: str, assignment: str) -> bool:
     text = text.casefold()
     words = [re.sub(r"\d\d?$", "", word) for word in re.split(_SEPARATOR, text)]
     has_date = re.search(rf"(?<!\d)20\d\d{_SEPARATOR}\d\d?{_SEPARATOR}\d", text)
-    is_other = has_date or assignment.casefold() in text or any(map(_NOT_AN_ID.fullmatch, words))
-    return bool(text) and not is_other
+    has_word = has_name(text, assignment) or any(map(_NOT_AN_ID.fullmatch, words))
+    return bool(text) and not has_date and not has_word
 
 
 def by_names_alone(uploads: list[Upload], assignment: str, layout: str | None) -> list[Source]:
@@ -158,7 +159,7 @@ def by_names_alone(uploads: list[Upload], assignment: str, layout: str | None) -
         elif layout != "folders" and (label := file_label(upload, assignment)):
             groups[Claim(Person(label), upload.folders, by_folder=False)].append(upload)
     groups = _with_notebooks(groups)
-    if layout is None and (unclear := _unclear(groups, notebooks, assignment)):
+    if groups and not layout and (unclear := _unclear(groups, notebooks, assignment)):
         raise UserError(
             f"{unclear[0].path} does not show which part of its path is the student. "
             f"Add --roster with an id column, or {_WHICH}."
@@ -201,10 +202,9 @@ def _unclear(
             is_clear = len(groups) > 1 or set(claim.folders) <= {assignment}
         if extends_an_id or not is_clear or not _could_be_id(student, assignment):
             unclear += own
-    if groups and not any(claim.by_folder for claim in groups):
-        # With `voting.ipynb` among them, these may all be the files of one student.
-        unclear += [upload for upload in notebooks if not file_label(upload, assignment)]
-    return unclear
+    # Where `voting.ipynb` lies among the students, they may all be the files of one student.
+    placed = {upload for uploads in groups.values() for upload in uploads}
+    return unclear + [upload for upload in notebooks if upload not in placed]
 
 
 def _is_own_folder(claim: Claim, notebooks: list[Upload], assignment: str, alone: bool) -> bool:

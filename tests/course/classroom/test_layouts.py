@@ -77,6 +77,8 @@ def test_each_file_goes_to_its_student(course, collect, paths, roster, options):
         (["ann_voting.ipynb"], "id\nann\nann_voting\n", "more than one student"),
         (["li_wei.ipynb"], "id\nli\nwang\n", "--layout files"),
         (["s1_b.ipynb"], "id\ns1\ns2_b\n", "--layout files"),
+        (["s1/voting.ipynb", "s1/a/voting.ipynb", "s1/b/voting.ipynb"], None, "--layout folders"),
+        (["Student One_31_assignsubmission_file/a.ipynb", "s2.ipynb"], None, "--layout moodle"),
         (["s1/work/voting.ipynb"], None, "--layout folders"),
         (["s1/voting_2027_02_05.ipynb", "s2/voting_2027_02_04.ipynb"], None, "--layout folders"),
         (["s1_2027_11_15.ipynb", "s2_2026_12_14.ipynb"], None, "--roster"),
