@@ -16,7 +16,7 @@ def time_remedy(student: str, name: str) -> str:
     )
 
 
-def why_penalty_unknown(student: str, name: str, receipt: Receipt, late: Lateness) -> str:
+def why_in_doubt(student: str, name: str, receipt: Receipt, late: Lateness) -> str:
     """Why the work can have no score until its version or time is settled, or "" if it can."""
     if receipt.unread:
         return (

@@ -15,7 +15,9 @@ to `newton` have not been graded.
 """
 
 import tarfile
+from datetime import datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -76,7 +78,9 @@ def test_marks_comments_and_penalties_are_as_they_were(course, name, scores, reg
     indirect=["course"],
 )
 @pytest.mark.parametrize("regrade", [False, True])
-def test_a_markers_words_reach_the_feedback(course, words, regrade):
+def test_a_markers_words_reach_the_feedback(course, words, regrade, monkeypatch):
+    after_the_term = SimpleNamespace(now=lambda zone: datetime(2028, 1, 1, tzinfo=zone))
+    monkeypatch.setattr("ensemble_lab.course.publish.withholding.datetime", after_the_term)
     if regrade:
         assert main(["grade", "voting"]) == 0
     assert main(["export", "voting"]) == 0

@@ -13,7 +13,7 @@ from ensemble_lab.course.deadlines import (
     lateness,
     read_deadlines,
 )
-from ensemble_lab.course.doubts import class_notes, student_notes, why_penalty_unknown
+from ensemble_lab.course.doubts import class_notes, student_notes, why_in_doubt
 from ensemble_lab.course.entries import OUTDATED, Grade, read_comments, read_grades
 from ensemble_lab.course.folder import Course
 from ensemble_lab.course.grade.migration import migrate
@@ -290,7 +290,7 @@ def read_marks(course: Course, name: str, going_out: bool = True) -> ClassMarks:
                 result.late = lateness(submissions[student], course.root, policy)
             result.cause = today.why_unmarked(result, grades[student])
             if not result.cause:
-                result.cause = why_penalty_unknown(student, name, result.receipt, result.late)
+                result.cause = why_in_doubt(student, name, result.receipt, result.late)
             if result.record and not result.cause:
                 _enter_marks(result, today.questions, grades[student])
             else:
