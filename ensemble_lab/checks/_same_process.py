@@ -27,7 +27,8 @@ from ensemble_lab._worker.limits import Limits
 from ensemble_lab._worker.questions import Questions
 from ensemble_lab._worker.student_code import describe
 from ensemble_lab._worker.time_limit import TimeLimit
-from ensemble_lab.checks._browser import IN_BROWSER, defer_pyplot
+from ensemble_lab.checks._browser import IN_BROWSER
+from ensemble_lab.checks._pyplot import DeferPyplot
 from ensemble_lab.checks._settings import NotebookSettings
 
 #: Python is slower in a browser, so an experiment that fits grading's limit may need longer there.
@@ -126,12 +127,11 @@ class _Dropped(io.StringIO):
 
 def _compiled(source: str) -> list[Any]:
     """Each statement of a cell, as code whose lines can be shown in an error."""
-    if IN_BROWSER:
-        source = defer_pyplot(source)
     python = TransformerManager().transform_cell(_INSTALL.sub(r"\1pass", source))
     filename = f"<cell-{hash(python):x}>"
     linecache.cache[filename] = (len(python), None, python.splitlines(keepends=True), filename)
-    statements = ast.parse(python, filename).body
+    tree = ast.parse(python, filename)
+    statements = (DeferPyplot().visit(tree) if IN_BROWSER else tree).body
     return [compile(ast.Module([one], []), filename, "exec") for one in statements]
 
 

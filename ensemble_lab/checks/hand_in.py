@@ -25,6 +25,7 @@ from ensemble_lab._runner.reading import cell_name, grade_id, is_answer, plan, r
 from ensemble_lab._runner.repair import repair_notebook
 from ensemble_lab._sections import LOCAL_BOOK_URL
 from ensemble_lab._worker.limits import Limits
+from ensemble_lab.checks import _downloads
 from ensemble_lab.checks._in_kernel import SAMPLE_NOTE
 from ensemble_lab.checks._nearby_files import files_used, imported_modules
 from ensemble_lab.checks._typed_hand_in import SetReport, read_answers, set_of
@@ -205,7 +206,12 @@ def _run_warnings(notebook: NotebookNode, outcome: Outcome) -> Iterator[str]:
     for index, error in outcome.errors.items():
         cell = notebook.cells[index]
         name = cell_name(cell).replace("the", "The", 1)
-        if "version_of" in plan(cell):
+        if _downloads.failed and re.search(r"\b(Import|ModuleNotFound)Error\b", error):
+            yield (
+                f"{name} could not be tried in full, since this browser could not download "
+                f"{', '.join(sorted(_downloads.failed))}. That does not affect grading."
+            )
+        elif "version_of" in plan(cell):
             yield f"{name} has a statement that fails ({error}). It will fail in grading too."
         else:
             yield (

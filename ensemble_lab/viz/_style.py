@@ -45,7 +45,10 @@ _SETTINGS: dict[Any, Any] = {
 
 def use_style() -> None:
     """Give every later matplotlib figure the book's colours and type sizes."""
-    import matplotlib
+    try:
+        import matplotlib
+    except ModuleNotFoundError:  # A browser could not download it. Experiments then print numbers.
+        return
     from cycler import cycler
 
     matplotlib.rcParams.update(_SETTINGS)

@@ -13,7 +13,7 @@ import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from ensemble_lab._site.lite.app import write_course
+from ensemble_lab._site.lite.app import scripts_folder, write_course
 from tests.lite.inside.same_fits import NATIVE, all_predictions
 from tests.lite.pyodide import assembled
 from tests.lite.student import closed_chromium, served
@@ -45,10 +45,12 @@ _COPIED = (
     "tests/corpus/*.txt",
 )
 
-_START = """async () => {
-  const loader = await import("./course/loader.js");
-  window.pyodide = await loader.loadPyodide({ stdout() {}, stderr: show });
-  await pyodide.loadPackage("pytest");
+_START = """async (scripts) => {
+  const { loadPython, siteContents } = await import(`./course/${scripts}/packages.js`);
+  const contents = await siteContents();
+  contents.packages.push("pytest");
+  window.pyodide = (await loadPython(contents)).pyodide;
+  pyodide.setStderr({ batched: show });
   pyodide.setStdout({ batched: show });
   const files = await (await fetch("checkout.zip")).arrayBuffer();
   pyodide.unpackArchive(files, "zip", { extractDir: "/checkout" });
@@ -73,7 +75,7 @@ def pyodide():
             page = browser.new_page()
             page.expose_function("show", lambda line: print(line, flush=True))
             page.goto(f"{top}/")
-            page.evaluate(_START)
+            page.evaluate(_START, scripts_folder())
             yield lambda code: page.evaluate("(code) => pyodide.runPython(code)", code)
 
 

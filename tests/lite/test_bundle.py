@@ -22,7 +22,6 @@ from ensemble_lab._assignments.notebooks import released_notebook
 from ensemble_lab._sections import CHAPTERS
 from ensemble_lab._site.lite.release import AT_START, ON_DEMAND, with_dependencies
 from ensemble_lab._site.lite.wheels import BUNDLED
-from ensemble_lab.checks._browser import defer_pyplot, modules_needed
 from ensemble_lab.cli import main
 from tests.book.preview import BOOK, stage
 from tests.lite.pyodide import assembled, published_packages
@@ -123,20 +122,6 @@ def test_every_chapter_and_assignment_has_a_link_that_names_its_notebook(publish
     assert linked == [f"{name}.ipynb" for name in [*dict(CHAPTERS), *assignments()]]
     for name in linked:
         nbformat.validate(nbformat.read(published / notebooks[name], 4))
-
-
-@pytest.mark.parametrize("name", assignments())
-def test_only_the_experiments_wait_for_matplotlib(name):
-    cells = [cell for cell in released_notebook(name).cells if cell.cell_type == "code"]
-    waiting = [cell.id for cell in cells if "matplotlib" in modules_needed(cell.source)]
-    assert waiting and all(id.startswith("experiment") for id in waiting)
-
-
-def test_the_deferred_pyplot_draws_as_the_real_one_does():
-    names = {}
-    exec(defer_pyplot("import matplotlib.pyplot as plt  # plots\nfigure = plt.Figure()"), names)
-    assert type(names["figure"]).__module__ == "matplotlib.figure"
-    assert "subplots" in dir(names["plt"])
 
 
 def test_colab_can_keep_its_ipywidgets():

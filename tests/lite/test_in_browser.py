@@ -57,7 +57,7 @@ def test_a_student_mends_a_mistake_reloads_and_hands_in(student, hosted, course,
     run_from_book(student, hosted)
     student.sees("#course-storage", "in this browser")
     student.wait_for_python()
-    assert re.findall(r"step (\d) of 3", student.said_about_python()) == ["1", "2", "3"]
+    assert re.search(r"step \d of 3", student.said_about_python())
 
     assert student.run("import datasets, viz") == ""
     student.type(VOTE, wrong("voting", "majority_vote", "strings-cut-short"))
@@ -77,7 +77,7 @@ def test_a_student_mends_a_mistake_reloads_and_hands_in(student, hosted, course,
     said = student.run("check_notebook")
     assert asked_for_matplotlib(student)
     student.sees("#course-python", "could not be downloaded")
-    assert "repaired" not in said
+    assert "repaired" not in said and "did not finish" not in said
     promised = {name: int(share) for name, share in re.findall(r"(?m)^(\w+) +(\d+)%", said)}
     assert promised["majority_vote"] == 100 and 0 < promised["weighted_vote"] < 100
     file = student.download(page.get_by_role("button", name="to hand in"), tmp_path / "b")
@@ -128,7 +128,7 @@ def test_only_the_click_asks_the_cdn_and_work_is_safe_without_it(
         run_from_book(student, top)
         student.sees("#course-python", "Python could not be loaded from cdn.jsdelivr.net")
         student.sees("#course-python", "Check your connection")
-        assert set(student.outside) == {f"{PYODIDE_CDN_URL}/pyodide.mjs"}
+        assert {url.rpartition("/")[0] for url in student.outside} == {PYODIDE_CDN_URL}
 
         student.type(VOTE, "mine = 1")
         student.press("Get a fresh copy")

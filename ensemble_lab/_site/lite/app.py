@@ -21,6 +21,8 @@ _EXTENSIONS = {
     "jupyterlite-pyodide-kernel": "@jupyterlite/pyodide-kernel-extension",
     "jupyterlab_widgets": "@jupyter-widgets/jupyterlab-manager",
 }
+#: The kernel's own Python packages, by the names of their wheels.
+_KERNEL_WHEELS = "ipykernel", "piplite", "pyodide_kernel"
 _SETTINGS = {
     "appName": "Ensemble Lab",
     "exposeAppInBrowser": True,
@@ -28,14 +30,32 @@ _SETTINGS = {
     "enableMemoryStorage": True,
     "contentsStorageDrivers": ["asyncStorage"],
     "workspacesStorageDrivers": ["memoryStorageDriver"],
-    "litePluginSettings": {
-        PYODIDE_KERNEL_PLUGIN_ID: {"pyodideUrl": "./course/loader.js", "disablePyPIFallback": True}
-    },
+    "litePluginSettings": {PYODIDE_KERNEL_PLUGIN_ID: {"disablePyPIFallback": True}},
+    # With one click, this would erase every notebook and its earlier versions.
+    "disabledExtensions": ["@jupyterlite/application-extension:clear-browser-data"],
     "settingsOverrides": {
-        # Every cell is in the page, so that the browser's own search and print find it.
-        "@jupyterlab/notebook-extension:tracker": {"windowingMode": "none"},
+        "@jupyterlab/notebook-extension:tracker": {
+            # Every cell is in the page, so that the browser's own search and print find it.
+            "windowingMode": "none",
+            # More than output.js lets through, so that its note and an error are never hidden.
+            "maxNumberOutputs": 500,
+        },
     },
 }
+
+
+def _scripts() -> list[Path]:
+    return sorted([*_HERE.glob("*.js"), *_HERE.glob("*.css")])
+
+
+def scripts_folder() -> str:
+    """Named for its contents, so that a browser never mixes cached scripts with newer ones."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path in _scripts())).hexdigest()[:12]
+
+
+def _our_html(name: str) -> str:
+    html = (_HERE / name).read_text(encoding="utf-8")
+    return html.replace("course/", f"course/{scripts_folder()}/")
 
 
 def _extension_folder(distribution: str, name: str) -> Path:
@@ -63,22 +83,31 @@ def _build_jupyterlite(folder: Path) -> None:
 def _add_to_page(page: Path) -> None:
     html = page.read_text(encoding="utf-8")
     html = html.replace("<html>", '<html lang="en" data-content_root="../../">')
-    html = html.replace("</body>", (_HERE / "bar.html").read_text(encoding="utf-8") + "</body>")
+    html = html.replace("</body>", _our_html("bar.html") + "</body>")
     page.write_text(html, encoding="utf-8")
 
 
 def _fingerprint() -> str:
     """Changes whenever JupyterLite's part of the folder would."""
     versions = " ".join(map(metadata.version, ["jupyterlite-core", *_EXTENSIONS]))
-    sources = (_HERE / "app.py").read_bytes() + (_HERE / "bar.html").read_bytes()
+    sources = (_HERE / "app.py").read_bytes() + _our_html("bar.html").encode()
     return hashlib.sha256(versions.encode() + sources).hexdigest()
+
+
+def _copy_kernel_wheels(folder: Path) -> list[Path]:
+    kernel = "jupyterlite-pyodide-kernel"
+    wheels = _extension_folder(kernel, _EXTENSIONS[kernel]).glob("static/pypi/*.whl")
+    wanted = sorted(wheel for wheel in wheels if wheel.name.split("-")[0] in _KERNEL_WHEELS)
+    return [Path(shutil.copy(wheel, folder)) for wheel in wanted]
 
 
 def write_course(folder: Path, site: Path, pyodide: Path | None) -> None:
     """Write all that is ours to `folder`: the scripts, the wheels and a list of them."""
-    wheels = write_wheels(folder)
-    for path in [*_HERE.glob("*.js"), *_HERE.glob("*.css")]:
-        shutil.copy(path, folder)
+    wheels = [*write_wheels(folder), *_copy_kernel_wheels(folder)]
+    scripts = folder / scripts_folder()
+    scripts.mkdir()
+    for path in _scripts():
+        shutil.copy(path, scripts)
     if pyodide:
         shutil.copytree(pyodide, folder / "pyodide")
     notebooks = sorted([*site.glob("book/*.ipynb"), *site.glob("assignments/*.ipynb")])
@@ -101,3 +130,4 @@ def write_lite(site: Path, pyodide: Path | None = None) -> None:
         stamp.write_text(_fingerprint(), encoding="utf-8")
     shutil.rmtree(folder / "course", ignore_errors=True)
     write_course(folder / "course", site, pyodide)
+    (folder / "self-test.html").write_text(_our_html("self-test.html"), encoding="utf-8")

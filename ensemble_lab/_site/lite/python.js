@@ -2,6 +2,8 @@
 
 import { element } from "./bar.js";
 import { fileName, fileText } from "./notebooks.js";
+import { makeStoppable, restart } from "./stop.js";
+import { provideWorkers } from "./workers.js";
 
 const STEPS = ["", "downloading Python", "downloading NumPy and the course", "starting"];
 
@@ -21,31 +23,27 @@ const READY = "Python is ready. Shift+Enter runs a cell.";
 const NO_NOTEBOOK = "Python starts when a notebook is open. Double-click one in the list of files, or upload one.";
 const TRY_AGAIN = "Check your connection and reload this page. Your work is safe, and Download still works.";
 
-/** Show a message from `loader.js`. */
-function showNews({ step, failed, cause, fetching, fetched, notFetched }) {
+/** Act on a message from worker.js. */
+function hear({ step, ready, failed, cause, fetching, fetched, notFetched, ended }, worker) {
   if (step) {
-    const first = "The first visit can take a minute. You can read and type meanwhile.";
-    showPython(`Loading Python, step ${step} of 3: ${STEPS[step]}. ${first}`, { step });
+    showPython(`Loading Python, step ${step} of 3: ${STEPS[step]}. You can read and type meanwhile.`, { step });
   } else if (failed) {
-    showPython(`Python could not be loaded from ${failed}. ${TRY_AGAIN} (${cause.slice(0, 160)})`, { problem: true });
+    const lastLine = cause.trim().split("\n").at(-1).replace(/\S+:\/\/\S*\//g, "");
+    showPython(`Python could not be loaded from ${failed}. ${TRY_AGAIN} (${lastLine.slice(0, 100)})`, { problem: true });
   } else if (fetching) {
-    showPython(`Downloading what this cell needs: ${fetching}.`, { step: null });
+    showPython(`Downloading ${fetching}, which this cell needs.`, { step: null });
   } else if (notFetched) {
-    const words = `Some of these could not be downloaded: ${notFetched}. Check your connection, and run the cell again.`;
-    showPython(words, { problem: true });
-  } else if (fetched) {
+    showPython(`${notFetched} could not be downloaded. Check your connection, and run the cell again.`, { problem: true });
+  } else if (ready || fetched) {
     showPython(READY);
+  } else if (ended) {
+    restart(worker, ended);
   }
 }
 
-/** JupyterLite keeps its kernels' workers to itself, so listen to each as it is made. */
+/** Begin to load Python, while JupyterLab is still loading. */
 export function listenToWorkers() {
-  window.Worker = class extends Worker {
-    constructor(...values) {
-      super(...values);
-      this.addEventListener("message", ({ data }) => data?.ensembleLab && showNews(data.ensembleLab));
-    }
-  };
+  provideWorkers(hear);
 }
 
 /** Send the notebook along with its hand-in cell. See `open_notebook` in checks/_browser.py. */
@@ -58,13 +56,6 @@ function sendWithLastCell(panel, kernel) {
   };
 }
 
-function showWhenReady(session) {
-  session.statusChanged.connect((_, status) => {
-    const starting = element("python").textContent.includes("step 3");
-    if (status === "idle" && starting) showPython(READY);
-  });
-}
-
 export function showNoNotebook() {
   showPython(NO_NOTEBOOK);
 }
@@ -72,8 +63,12 @@ export function showNoNotebook() {
 /** Follow the kernel of a notebook that has just been opened. */
 export function watchKernel(panel) {
   const session = panel.sessionContext;
-  const connect = () => session.session?.kernel && sendWithLastCell(panel, session.session.kernel);
+  const connect = () => {
+    const kernel = session.session?.kernel;
+    if (!kernel) return;
+    sendWithLastCell(panel, kernel);
+    makeStoppable(kernel);
+  };
   session.kernelChanged.connect(connect);
   connect();
-  showWhenReady(session);
 }

@@ -14,8 +14,8 @@ from jupyterlite_pyodide_kernel.constants import PYODIDE_PYTHON_VERSION, PYODIDE
 from ensemble_lab._errors import UserError
 
 #: The packages of Pyodide's that are loaded before the first cell. nbformat needs jsonschema.
-AT_START = "micropip", "ipython", "jedi", "numpy", "jsonschema", "tqdm"
-#: Those that are loaded for the first cell that needs them.
+AT_START = "micropip", "ipython", "numpy", "jsonschema", "tqdm"
+#: Those that are loaded when Python first imports them.
 ON_DEMAND = "matplotlib", "pandas", "scikit-learn"
 
 _LOCK = "pyodide-lock.json"

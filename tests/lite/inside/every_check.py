@@ -1,5 +1,6 @@
 """Every question's check, on the site's own wheel. `run_in_pyodide` runs this file."""
 
+import ast
 import linecache
 import sys
 from pathlib import Path
@@ -11,10 +12,9 @@ import pytest
 from ensemble_lab._assignments.exercise import assignments, parse_exercise
 from ensemble_lab._assignments.notebooks import released_notebook
 from ensemble_lab._worker.limits import Limits
-from ensemble_lab.checks._browser import defer_pyplot
+from ensemble_lab.checks._pyplot import DeferPyplot
 from ensemble_lab.checks.hand_in import dry_run
 from tests.checks.notebooks import solved
-from tests.lite.inside.blank_plots import blank_plots
 
 RIGHT = {
     name: parse_exercise(name, Path(f"exercises/{name}.md").read_text("utf-8")).solutions
@@ -29,7 +29,7 @@ def run_cells(assignment, question, **answers):
         if cell.id in ("setup", *RIGHT[assignment], f"test_{question}"):
             file = f"<cell {cell.id}>"
             linecache.cache[file] = len(cell.source), None, cell.source.splitlines(True), file
-            exec(compile(defer_pyplot(cell.source), file, "exec"), names)
+            exec(compile(DeferPyplot().visit(ast.parse(cell.source)), file, "exec"), names)
 
 
 def test_this_is_the_python_of_a_browser():
@@ -55,9 +55,8 @@ def test_an_endless_loop_stops_by_itself(body, capsys, monkeypatch):
 
 
 @pytest.mark.parametrize("assignment", RIGHT)
-def test_the_hand_in_check_passes_a_right_notebook(assignment, tmp_path):
+def test_the_hand_in_check_passes_a_right_notebook_without_matplotlib(assignment, tmp_path):
     notebook = solved(assignment, released_notebook(assignment), **RIGHT[assignment])
     nbformat.write(notebook, tmp_path / f"{assignment}.ipynb")
-    with blank_plots():
-        report = dry_run(tmp_path / f"{assignment}.ipynb")
+    report = dry_run(tmp_path / f"{assignment}.ipynb")
     assert report.passed and not report.warnings, report.text()

@@ -2,15 +2,34 @@
 
 import json
 import sys
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 import ipywidgets
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
-from ensemble_lab.checks._browser import defer_pyplot, modules_needed
+from ensemble_lab.checks._downloads import Downloader
+from ensemble_lab.checks._pyplot import DeferPyplot
 
 _TROUBLE = "no longer holds", "FAIL", "Not answered", "This cell needs", "Nothing was checked"
+
+_ON_DEMAND = {"matplotlib", "pandas", "scipy", "sklearn"}
+
+
+class _Installed(PathFinder):
+    """In a browser, these packages are not there until they have been downloaded."""
+
+    absent = set(_ON_DEMAND)
+
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        return None if name in cls.absent else super().find_spec(name, path, target)
+
+    @classmethod
+    def download(cls, name):
+        cls.absent -= {name}
+        return True
 
 
 def move_controls(explorer):
@@ -24,23 +43,23 @@ def move_controls(explorer):
 def main(path):
     shell = InteractiveShell.instance()
     shell.enable_gui = lambda gui=None: None
+    shell.ast_transformers.append(DeferPyplot())
+    sys.path.append("")
+    sys.meta_path[sys.meta_path.index(PathFinder)] = _Installed
+    sys.meta_path.append(Downloader({name: name for name in _ON_DEMAND}.get, _Installed.download))
     explorers = []
     ipywidgets.VBox._ipython_display_ = lambda box: explorers.append(box)
     cells = json.loads(path.read_text("utf-8"))["cells"]
-    asked_for = set()
     pictures = 0
     for code in ("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"):
         if "check_notebook(" in code:  # It would run everything again.
             continue
-        asked_for |= modules_needed(code)
         with capture_output() as shown:
-            result = shell.run_cell(defer_pyplot(code))
+            result = shell.run_cell(code)
         said = shown.stdout + "".join(str(output.data) for output in shown.outputs)
         sound = result.success and not shown.stderr and not any(word in said for word in _TROUBLE)
         assert sound, f"{path.name}:\n{code}\n{shown.stderr}{said[:3000]}"
-        # In a browser, a package that no cell has asked for is not there.
-        late = {"matplotlib", "pandas", "sklearn"} & set(sys.modules) - asked_for
-        assert late <= ({"pandas"} if "sklearn" in asked_for else set()), (path.name, late, code)
+        assert "criteria met" not in said or pictures or "matplotlib" in _Installed.absent, code
         pictures += said.count("image/")
     for explorer in explorers:
         move_controls(explorer)

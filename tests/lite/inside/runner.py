@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 import ensemble_lab
-from ensemble_lab.checks._browser import defer_pyplot
 
 #: PyPI has no WebAssembly wheels of these, or none that we use.
 ABSENT = {"lightgbm", "matplotlib", "pandas", "polars", "scipy", "sklearn", "xgboost"}
@@ -100,7 +99,8 @@ def _add_model_answers():
     """Put back what the site's wheel leaves out, and the corpus needs."""
     package = Path(ensemble_lab.__file__).parent
     for path in Path("exercises").glob("*.md"):
-        (package / "_content" / path).write_text(defer_pyplot(path.read_text("utf-8")), "utf-8")
+        text = path.read_text("utf-8").replace("import matplotlib.pyplot as plt\n", "")
+        (package / "_content" / path).write_text(text, "utf-8")
 
 
 def run(group, arguments):
