@@ -18,6 +18,17 @@ from ensemble_lab._sections import LOCAL_BOOK_URL, check_book_url
 if TYPE_CHECKING:
     from http.server import ThreadingHTTPServer
 
+#: A browser refuses these files under any other type. Python would ask the system, and on Windows
+#: an installed program may have changed the answer.
+_TYPES = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".mjs": "text/javascript",
+    ".svg": "image/svg+xml",
+    ".wasm": "application/wasm",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -67,9 +78,14 @@ def _check_folder(out: Path) -> None:
 def _server(site: Path, port: int) -> "ThreadingHTTPServer":
     from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+    class Files(SimpleHTTPRequestHandler):
+        extensions_map = SimpleHTTPRequestHandler.extensions_map | _TYPES
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 128  # The notebooks' page asks for many files at once.
+
     try:
-        handler = partial(SimpleHTTPRequestHandler, directory=str(site))
-        return ThreadingHTTPServer(("127.0.0.1", port), handler)
+        return Server(("127.0.0.1", port), partial(Files, directory=str(site)))
     except (OSError, OverflowError) as error:
         raise UserError(f"cannot serve on port {port} ({error}). Try another --port") from error
 
