@@ -92,7 +92,7 @@ class TextPyplot:
     def subplots(self, nrows: int = 1, ncols: int = 1, **looks: Any) -> tuple[_Figure, Any]:
         print(NOTE)
         self._panels = [_Panel() for _ in range(nrows * ncols)]
-        grid = np.array(self._panels).reshape(nrows, ncols).squeeze()
+        grid: np.ndarray = np.array(self._panels).reshape(nrows, ncols).squeeze()
         return _Figure(), grid[()]
 
     def show(self) -> None:

@@ -75,8 +75,7 @@ def test_a_student_mends_a_mistake_reloads_and_hands_in(student, hosted, course,
     page.reload()
     student.wait_for_python()
     said = student.run("check_notebook")
-    assert asked_for_matplotlib(student)
-    student.sees("#course-python", "could not be downloaded")
+    assert not asked_for_matplotlib(student)  # No experiment gets as far as its plot yet.
     assert "repaired" not in said and "did not finish" not in said
     promised = {name: int(share) for name, share in re.findall(r"(?m)^(\w+) +(\d+)%", said)}
     assert promised["majority_vote"] == 100 and 0 < promised["weighted_vote"] < 100
