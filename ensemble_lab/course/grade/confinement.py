@@ -83,7 +83,7 @@ def start_launchers(
             launchers.append(Forked(view, user) if sys.platform == "linux" else Fresh(view))
             on_failure.callback(launchers[-1].close)
         if view:
-            _require_confinement(launchers[0])
+            require_confinement(launchers[0])
         on_failure.pop_all()
     return launchers
 
@@ -103,7 +103,8 @@ def describe(course: Course, runs_code: bool) -> str:
     )
 
 
-def _require_confinement(launcher: Launcher) -> None:
+def require_confinement(launcher: Launcher) -> None:
+    """Run the self-test, and refuse unless it passes."""
     try:
         succeeded = what_gets_through(launcher)
     except OSError as error:

@@ -15,10 +15,15 @@ from nbgrader.converters.base import NbGraderException
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from ensemble_lab._errors import UserError
-from ensemble_lab._runner.launch import Launcher
+from ensemble_lab._runner.launch import Launcher, library_folders
 from ensemble_lab.course.digests import folder_digest
 from ensemble_lab.course.folder import Course
-from ensemble_lab.course.grade.confinement import describe, start_launchers
+from ensemble_lab.course.grade.confinement import (
+    NotConfined,
+    describe,
+    require_confinement,
+    start_launchers,
+)
 from ensemble_lab.course.grade.ledger import open_ledger
 from ensemble_lab.course.grade.submission import repair, run_and_record
 from ensemble_lab.course.master import Master, load_master
@@ -41,13 +46,13 @@ class SubmissionExporter(NotebookExporter):
     def __init__(self, parent: Autograde, **options: Any) -> None:
         """nbgrader makes one as a run begins, so a refusal here leaves all earlier marks alone."""
         super().__init__(parent=parent, **options)
-        _close_launchers()
         try:
             course = Course.open(parent.coursedir.root)
             names = {Path(folder).name for folder in parent.assignments}
             for runs_code in {_master_of(course, name).runs_code for name in names}:
-                _launcher(course, runs_code)
                 unconfined = runs_code and course.students_code_may_use_this_account
+                if runs_code and not unconfined:
+                    _self_test(course)
                 level = logging.WARNING if unconfined else logging.INFO
                 parent.log.log(level, "%s", describe(course, runs_code))
         except UserError as error:
@@ -119,15 +124,31 @@ def _master(course: Course, name: str, source_digest: str) -> Master:
     return load_master(course, name)
 
 
-@lru_cache(maxsize=4)
+def _self_test(course: Course) -> None:
+    """Formgrader keeps a launcher between runs. If that one fails, a new one decides."""
+    launcher = _launcher(course, True)
+    try:
+        require_confinement(launcher)
+    except NotConfined:
+        _close_launchers()
+        _launcher(course, True)
+
+
 def _launcher(course: Course, runs_code: bool) -> Launcher:
+    # A launcher's workers cannot read a library that was installed after it started.
+    installed = tuple(folder.stat().st_mtime_ns for folder in library_folders())
+    return _kept_launcher(course, runs_code, installed)
+
+
+@lru_cache(maxsize=4)
+def _kept_launcher(course: Course, runs_code: bool, installed: tuple[int, ...]) -> Launcher:
     [launcher] = start_launchers(course, runs_code, 1)
     _LAUNCHERS.callback(launcher.close)
     return launcher
 
 
 def _close_launchers() -> None:
-    _launcher.cache_clear()
+    _kept_launcher.cache_clear()
     _LAUNCHERS.close()
 
 

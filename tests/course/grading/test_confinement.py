@@ -97,6 +97,7 @@ def test_a_refusal_names_the_ways_forward_and_costs_no_mark(course, grade, monke
     formgrader = NbGraderAPI(CourseDirectory(config=config), config=config)
     assert formgrader.autograde("voting", "a")["success"]
     before = samples.snapshot(course.root / "autograded"), read_record(course, "voting", "a")
+    monkeypatch.setattr(confinement, "what_gets_through", lambda _: ["do anything"])
     monkeypatch.setattr(confinement, "sys", type("Windows", (), {"platform": "win32"}))
     button = formgrader.autograde("voting", "a")
     assert not button["success"]
