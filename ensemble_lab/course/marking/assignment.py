@@ -1,6 +1,7 @@
 """An assignment that is open for marking: its questions, and its gradebook."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -32,6 +33,8 @@ from ensemble_lab.course.seen_work import graded_files
 
 #: The page says that a save failed after this long, and then tries again by itself.
 _LOCK_WAIT_SECONDS = 2
+#: On some disks, two changes within this time leave a folder with the same time of change.
+_CLOCK_STEP_SECONDS = 2
 #: Among the ids of questions, this stands for all the typed answers. No cell's id has a space.
 TYPED = "typed answers"
 
@@ -83,7 +86,8 @@ class Assignment:
         )
         self._source_version: tuple[int, ...] = ()
         self._records: dict[str, _Graded] = {}
-        self._ungraded: set[str] | None = None
+        self._records_changed: float | None = None
+        self._ungraded: set[str] = set()
         self.tickets = Tickets()
         self.grade_again = f"This work must be graded again first. Run: ensemble-lab grade {name}"
         self.refresh()
@@ -130,21 +134,23 @@ class Assignment:
     def ungraded(self, db: Connection) -> set[str]:
         """Who could not be graded, or must be again, so that `autograded/` may not hold their work.
 
-        Grading writes a record last, so the gradebook is read only when a record has changed.
+        Grading ends by putting a new record in the folder, so all is read only when that changes.
         """
         folder = self.course.record(self.name, "any").parent
-        files = list(os.scandir(folder)) if folder.is_dir() else []
-        students = ((file.name.removesuffix(".json"), file) for file in files)
-        records = {
-            student: self._record(student, _version(file.stat()))
-            for student, file in students
-            if student != file.name
-        }
-        if self._ungraded is None or records != self._records:
-            entry = api.Notebook(id=self._notebook)
-            marked = {(id, each.submission) for id, each in records.items() if each.has_marks}
-            self._ungraded = {id for id, _ in graded_files(db, entry).items() - marked}
-            self._records = records
+        changed = folder.stat().st_mtime if folder.is_dir() else 0.0
+        if changed != self._records_changed:
+            is_settled = time.time() - changed > _CLOCK_STEP_SECONDS
+            files = list(os.scandir(folder)) if folder.is_dir() else []
+            students = ((file.name.removesuffix(".json"), file) for file in files)
+            self._records = {
+                student: self._record(student, _version(file.stat()))
+                for student, file in students
+                if student != file.name
+            }
+            marked = {(id, each.submission) for id, each in self._records.items() if each.has_marks}
+            in_gradebook = graded_files(db, api.Notebook(id=self._notebook))
+            self._ungraded = {id for id, _ in in_gradebook.items() - marked}
+            self._records_changed = changed if is_settled else None
         return self._ungraded
 
     @property
