@@ -254,6 +254,9 @@ def test_a_student_sees_the_items_that_they_met_and_the_report_counts_the_rest(m
     marker.give(1, parts={2: 1 / 3})
     marker.edit_item(1, words="Three <figures>.")
     lab("export")
+    assert "hard for all" not in pages(graded)["s1/voting-feedback.html"]  # 105 has not handed in
+    (graded.root / "deadlines.toml").write_text('voting.due = "2020-01-01 12:00 UTC"', "utf-8")
+    lab("export")
     page = unescape(pages(graded)["s1/voting-feedback.html"])
     part = re.sub(r"\s*<(?!figures)[^>]*>\s*", " ", page.split("<h2>Written question 1</h2>")[1])
     part = " ".join(part.split())
