@@ -24,9 +24,9 @@ class Bundled:
     to_send: list[str] = field(default_factory=list)
 
     @property
-    def needs_pages_apart(self) -> bool:
-        """Whether the LMS's zip lacks some student's web page."""
-        return bool(self.to_send or (self.system and self.system.renames_feedback))
+    def pages_apart(self) -> int:
+        """How many web pages the LMS's zip lacks."""
+        return self.pages if self.system and self.system.renames_feedback else len(self.to_send)
 
 
 def _with_pages(marks: ClassMarks) -> list[Result]:
@@ -80,24 +80,22 @@ def _as_notebook(page: str) -> str:
 
 
 def write_bundles(
-    course: Course,
-    marks: ClassMarks,
-    system: type[System] | None,
-    lms: Path | None,
-    pages: Path | None,
+    course: Course, marks: ClassMarks, plan: Bundled, feedback: Path, pages: Path
 ) -> None:
-    """Zip the feedback for `system` at `lms`, and every student's web page at `pages`."""
+    """Zip the feedback at `feedback`, and at `pages` any web pages that are not in that zip."""
+    system = plan.system
     with ExitStack() as stack:
-        lms_zip, page_zip = (
-            stack.enter_context(ZipFile(path, "w", ZIP_DEFLATED)) if path else None
-            for path in (lms, pages)
-        )
+        lms_zip = page_zip = stack.enter_context(ZipFile(feedback, "w", ZIP_DEFLATED))
+        if plan.pages_apart:
+            page_zip = stack.enter_context(ZipFile(pages, "w", ZIP_DEFLATED))
         for result in _with_pages(marks):
             page = feedback_page(course, marks, result)
-            if page_zip is not None:
-                page_zip.writestr(f"{result.person.id}/{marks.name}-feedback.html", page)
-            if system and lms_zip is not None and (name := _name_for(system, result, marks.name)):
-                if system.renames_feedback:
-                    # Jupyter removes MathML from an output, but typesets TeX.
-                    page = _as_notebook(feedback_page(course, marks, result, mathml=False))
+            name = _name_for(system, result, marks.name) if system else ""
+            if name.endswith(".html"):
                 lms_zip.writestr(name, page)
+                continue
+            page_zip.writestr(f"{result.person.id}/{marks.name}-feedback.html", page)
+            if name:
+                # Jupyter removes MathML from an output, but typesets TeX.
+                with_tex = feedback_page(course, marks, result, mathml=False)
+                lms_zip.writestr(name, _as_notebook(with_tex))

@@ -75,17 +75,11 @@ def _write(course: Course, done: Export, folder: Path) -> None:
     write_sheet(folder / MARKS, _plain_rows(done.marks), "utf-8-sig")
     done.files[MARKS] = f"students: {len(done.marks.results)}"
     bundled = done.bundled
-    if bundled.system is None:
-        write_bundles(course, done.marks, None, None, folder / FEEDBACK)
-        done.files[FEEDBACK] = f"pages: {bundled.pages}"
-        return
-    pages = folder / PAGES if bundled.needs_pages_apart else None
-    write_bundles(course, done.marks, bundled.system, folder / FEEDBACK, pages)
-    kind = "notebooks" if bundled.system.renames_feedback else "pages"
-    sent = bundled.pages - len(bundled.to_send)
-    done.files[FEEDBACK] = f"{kind} for {bundled.system.name}: {sent}"
-    if pages:
-        done.files[PAGES] = f"web pages: {bundled.pages}"
+    write_bundles(course, done.marks, bundled, folder / FEEDBACK, folder / PAGES)
+    whose = f"feedback for {bundled.system.name}" if bundled.system else "pages"
+    done.files[FEEDBACK] = f"{whose}: {bundled.pages - len(bundled.to_send)}"
+    if bundled.pages_apart:
+        done.files[PAGES] = f"web pages: {bundled.pages_apart}"
 
 
 def export(

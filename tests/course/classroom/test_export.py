@@ -103,7 +103,7 @@ def test_a_moodle_worksheet(graded, lab, fill, tmp_path, sheet, at, mark):
     assert [row[at] for row in fill(sheet)[1]] == [mark]
     bundle = samples.unzipped(graded.root / "exports/voting/feedback.zip")
     assert list(bundle) == ["Élève 1_31_assignsubmission_file_/voting-feedback.html"]
-    assert len(pages(graded)) == 4
+    assert len(pages(graded)) == 3
 
 
 @pytest.mark.parametrize(
