@@ -97,6 +97,34 @@ def test_only_a_penalty_that_wipes_out_most_marks_stops_them(scores_and_percents
         require_believable_due_date(Deadlines(None, Policy(max_percent=most), {}), "a", scores)
 
 
+def test_nothing_goes_out_until_a_due_date_in_the_wrong_year_is_confirmed(graded, lab):
+    wrong_year = DUE.replace("2027", "2026")
+    settings = write(graded.root / "deadlines.toml", wrong_year)
+    for student in "101", "102":
+        write(graded.submitted("voting", student) / "timestamp.txt", "2027-07-05 09:00:00 UTC")
+    lab("grade", "--jobs", "1")
+    said = lab("export", status=2)
+    assert "2 of 2. The due date is 2026-07-05 17:00 EDT" in said
+    assert lab("report", status=2) == said
+    for arguments in ["export"], ["generate_feedback", "voting"]:
+        with pytest.raises(AssertionError, match="The due date is 2026-07-05"):
+            nbgrader(graded.root, *arguments)
+    for written in "exports/*/*", "reports/*", "*grades.csv", "feedback/*/*/*":
+        assert not list(graded.root.glob(written))
+
+    confirmation = said.splitlines()[-1]
+    write(settings, wrong_year + confirmation)
+    lab("export")
+    assert exported(graded)["101"]["score"] == "0"
+    write(settings, wrong_year.replace("17:00", "18:00") + confirmation)
+    assert "2026-07-05 18:00 EDT" in lab("export", status=2)
+
+    write(settings, f"[voting]\n{confirmation}")
+    with Gradebook(graded.db_url) as gradebook:
+        gradebook.update_or_create_assignment("voting", duedate="2025-07-05 21:00:00 UTC")
+    assert "2025-07-05 21:00 UTC" in lab("export", status=2)
+
+
 def test_both_graders_charge_alike_and_a_later_extension_takes_effect(graded, lab):
     settings = write(graded.root / "deadlines.toml", DUE)
     write(graded.submitted("voting", "101") / "timestamp.txt", "2027-07-07 09:00:00 UTC")
