@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
     if awaiting := marks.having(Status.AWAITING):
         where = "marks.csv gives the score so far"
         if args.sheet:
-            where += ", as does the sheet" if args.provisional else "; the sheet is left blank"
+            where += ", as does the sheet" if args.provisional else "; the sheet has no mark"
         print_list(f"Awaiting hand marks; {where}", [r.person.label for r in awaiting], most=10)
         if args.sheet and not args.provisional:
             print("Add --provisional to fill in the scores so far.")

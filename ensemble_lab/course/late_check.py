@@ -41,6 +41,6 @@ def require_believable_due_date(
         f"the late penalty wipes out most of the class's marks for {name}: {len(dates)} of "
         f"{len(with_points)}. The due date is {deadlines.show(due)}, and the first work came in "
         f"on {deadlines.show(first)}. No mark goes out until you correct that date, or confirm "
-        f"it with this line in {FILE}, just below [{name}]:\n"
+        f"it. To confirm it, put this line in {FILE}, just below a heading [{name}]:\n"
         f'confirmed_due = "{due.astimezone(deadlines.zone or UTC):%Y-%m-%d %H:%M %z}"'
     )

@@ -29,6 +29,7 @@ class Blackboard(System):
         return "username" in titles and (has_marks or {"lastaccess", "availability"} <= titles)
 
     def people(self) -> dict[int, Person]:
+        """The preview user, as whom an instructor tries the course, is left out."""
         sheet = self.sheet
         return {
             n: Person(
@@ -39,7 +40,7 @@ class Blackboard(System):
                 other_ids=tuple(filter(None, [sheet.cell(n, "Student ID")])),
             )
             for n in sheet.rows
-            if (username := sheet.id_cell(n, "Username"))
+            if (username := sheet.id_cell(n, "Username")) and not username.endswith("_previewuser")
         }
 
     def mark_column(self, assignment: str, chosen: str | None) -> MarkColumn:

@@ -14,7 +14,7 @@ class System(ABC):
     name: ClassVar[str]
     #: The field of a `Person` by which the sheet tells its students apart.
     key: ClassVar[str] = "username"
-    #: Whether a blank is known to remove a mark. If not, only rows with marks are sent.
+    #: Whether a blank is known to remove a mark. If not, no blank is sent.
     blank_removes_mark: ClassVar[bool] = False
     #: Whether a student gets feedback under their own file's name, so that it must be a notebook.
     renames_feedback: ClassVar[bool] = False

@@ -108,7 +108,7 @@ def _enter(done: FilledSheet, n: int, who: Person, mark: float | None) -> None:
         if is_change:
             done.notes.append(f"{who.label} has a locked grade, which will not change.")
         return
-    if cell or system.blank_removes_mark:
+    if cell or (before and system.blank_removes_mark):
         done.marks[n] = cell
     if not is_change:
         return

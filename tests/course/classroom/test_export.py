@@ -73,14 +73,15 @@ def test_a_canvas_sheet(graded, fill):
     assert [(row[0], row[1], row[5]) for row in rows] == [
         ("Points Possible", "", "20"),
         ("1, Élève", "101", "16"),
-        ("'=1+1, <b>Student</b>", "102", ""),
         ("3, Student", "103", ""),
     ]
     assert "scaled to the sheet's 20" in said
     assert "104 (Student 4) is excused" in said
     assert "had 0.00 in the sheet" in said
     so_far = float(exported(graded)["102"]["score"])
-    assert float(fill(CANVAS, "--provisional")[1][2][5]) == pytest.approx(so_far / 5, abs=0.005)
+    row = fill(CANVAS, "--provisional")[1][2]
+    assert row[0] == "'=1+1, <b>Student</b>"
+    assert float(row[5]) == pytest.approx(so_far / 5, abs=0.005)
     for cell in WRITTEN:
         hand_mark(graded, "102", cell, 5)
     assert float(fill(CANVAS)[1][2][5]) == pytest.approx(so_far / 5 + 2, abs=0.005)

@@ -10,7 +10,7 @@ from ensemble_lab.course.collect.matching import enrol, safe_name
 from ensemble_lab.course.lms.people import Directory, Person
 from ensemble_lab.course.lms.roster import read_roster
 from ensemble_lab.course.lms.sheets import inert, marks_text, number
-from tests.course.classroom.lms import MODELS, Brightspace, Student
+from tests.course.classroom.lms import MODELS, Blackboard, Brightspace, Student
 
 CLEAN = "id,first_name,last_name,email\n007,Élève,Un,e1@example.org\nb2,Élève,Deux,\n"
 SAVED = {
@@ -114,6 +114,11 @@ def test_each_lms_s_own_sheet_is_a_roster(tmp_path, name):
     found = read_roster(lms.save_sheet(tmp_path))
     assert (found.people[0].name, found.people[0].submitted, found.notes) == ("Élève Un", "", [])
     assert found.by_id("007", "e1@example.org") == found.people[0]
+
+
+def test_blackboard_s_preview_user_is_no_student(roster):
+    lms = Blackboard.for_voting([Student(name, "", "", "", 1) for name in ("a", "b_previewuser")])
+    assert [person.id for person in roster(lms.sheet()).people] == ["a"]
 
 
 def test_a_brightspace_sheet_needs_only_one_id(roster):
