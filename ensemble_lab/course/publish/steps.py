@@ -17,6 +17,8 @@ def _mark_steps(done: Export) -> Iterator[list[str]]:
     if sheet.marks:
         path = done.folder / upload_name(type(sheet.system))
         yield [sheet.system.upload_step(str(path), sheet.marks)]
+    else:
+        yield ["There are no marks to upload yet. Finish grading and marking, and export again."]
     if sheet.by_hand:
         yield [f"Check these marks in {sheet.system.name}, and set them by hand:", *sheet.by_hand]
 

@@ -136,7 +136,9 @@ def test_an_old_canvas_sheet_leaves_other_assignments_alone(upload, student):
 def test_both_of_canvas_s_reasons_for_no_mark_are_given(upload, student):
     canvas = Canvas.for_voting([student])
     canvas.set_mark(student, "N/A")
-    assert "not assigned to them, or it is marked anonymously" in upload(canvas)
+    said = upload(canvas)
+    assert "not assigned to them, or it is marked anonymously" in said
+    assert "no marks to upload" in steps(said)[0]
 
 
 def test_a_column_that_only_mentions_the_assignment_is_not_taken(upload, lab, tmp_path, student):
