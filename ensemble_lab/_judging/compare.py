@@ -1,12 +1,11 @@
 """Comparing untrusted results with right ones, and showing both."""
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ensemble_lab._judging.question import Case, Failure, Formula, Judge
+from ensemble_lab._judging.question import Case, Failure, Judge
 
 #: Wide enough for float32 arithmetic, and far narrower than any wrong formula.
 RTOL, ATOL = 1e-4, 1e-6
@@ -174,9 +173,9 @@ def differs(expected: Any, actual: Any, mistake: str | None = None) -> Failure:
     return Failure(show(expected), show(actual), mistake)
 
 
-def equals_expected(case: Case, value: Any) -> Failure | None:
+def equals_expected(case: Case, value: Any, atol: float = ATOL) -> Failure | None:
     """The judge of a question with one right answer."""
-    return None if same(value, case.expected) else differs(case.expected, value)
+    return None if same(value, case.expected, atol=atol) else differs(case.expected, value)
 
 
 def equals_in(*parts: int) -> Judge:
@@ -187,42 +186,3 @@ def equals_in(*parts: int) -> Judge:
         return None if right else differs(case.expected, value)
 
     return judge
-
-
-def is_swapped(case: Case, value: Any) -> bool:
-    """For `Mistake.when`: the right parts, in reverse order."""
-    return same(value, case.expected[::-1])
-
-
-def is_cut_short(case: Case, value: Any) -> bool:
-    """For `Mistake.when`: each string is the beginning of the right one."""
-    return all(right.startswith(got) for right, got in zip(case.expected, value, strict=True))
-
-
-def is_one_result(case: Case, value: Any) -> bool:
-    """For `Mistake.when`: a single result, where each row needs its own."""
-    return np.size(value) == 1 < len(case.expected)
-
-
-def gives(value: Any, wrong: Callable[..., Any], *inputs: Any) -> bool:
-    """Whether `value` is what a wrong formula gives on these inputs, even if that is NaN."""
-    try:
-        result = wrong(*inputs)
-        if same(value, result):
-            return True
-        got = np.asarray(value, dtype=float)
-        return got.shape == np.shape(result) and np.allclose(got, result, RTOL, ATOL, True)
-    except (ArithmeticError, LookupError, TypeError, ValueError):  # it has no result here
-        return False
-
-
-def part_like(index: int, *wrong: Callable[..., Any]) -> Formula:
-    """For `Mistake.when`: that part of the pair is what one of the `wrong` formulas gives."""
-    return Formula(
-        lambda case, value: any(gives(value[index], f, *case.inputs.values()) for f in wrong)
-    )
-
-
-def like(*wrong: Callable[..., Any]) -> Formula:
-    """For `Mistake.when`: the result is what one of the `wrong` formulas gives on the inputs."""
-    return Formula(lambda case, value: any(gives(value, f, *case.inputs.values()) for f in wrong))

@@ -8,11 +8,12 @@ from typing import Any
 from ensemble_lab._judging import marking, naming
 from ensemble_lab._judging.common_errors import COMMON_ERRORS
 from ensemble_lab._judging.compare import MOST_TO_SHOW, show_call, size
+from ensemble_lab._judging.formulas import shows
 from ensemble_lab._judging.naming import Evidence, Finding, general
 from ensemble_lab._judging.patterns import PATTERNS
-from ensemble_lab._judging.question import Case, Formula, Question
+from ensemble_lab._judging.question import Case, Question
 from ensemble_lab._judging.shrinking import TrySmaller, shrink
-from ensemble_lab._judging.trials import Trial, holds, place
+from ensemble_lab._judging.trials import Trial, place
 from ensemble_lab._judging.verdict import GENERAL, Diagnosis, Verdict
 
 #: An input of more characters than this is too long to work through.
@@ -81,34 +82,26 @@ def _evidence(
     results = [trial for trial in trials if trial.outcome.get("value") is not None]
     return [
         Evidence(
-            c, misses[c.id], passed, results, met, is_total=len(misses[c.id]) == len(tried[c.id])
+            question, c, misses[c.id], passed, results, met, len(misses[c.id]) == len(tried[c.id])
         )
         for c in question.criteria
         if misses[c.id]
     ]
 
 
-def _known(question: Question, evidence: Evidence) -> Finding | None:
+def _known(evidence: Evidence) -> Finding | None:
     """The mistake that the results themselves show."""
-    return (
-        naming.by_python(evidence)
-        or naming.by_results(question.mistakes, evidence)
-        or naming.by_judge(question.mistakes, evidence)
-    )
+    return naming.by_python(evidence) or naming.by_results(evidence) or naming.by_judge(evidence)
 
 
-def _account(question: Question, evidence: Evidence) -> Finding:
+def _account(evidence: Evidence) -> Finding:
     """The most that can be said of one failed criterion."""
-    return (
-        _known(question, evidence)
-        or naming.by_inputs(question.mistakes, evidence)
-        or naming.by_symptom(question, evidence)
-    )
+    return _known(evidence) or naming.by_inputs(evidence) or naming.by_symptom(evidence)
 
 
 def _with_shrunk(question: Question, evidence: Evidence, try_smaller: TrySmaller) -> Evidence:
     """The evidence, with what comes of shrinking the input that would otherwise be shown."""
-    start = _account(question, evidence).miss
+    start = _account(evidence).miss
     judge = evidence.criterion.judge or question.judge
     shrunk = shrink(start, judge, try_smaller)
     if shrunk and len(show_call(question.name, shrunk[0].case)) >= MOST_TO_SHOW:
@@ -128,17 +121,17 @@ def _findings(
     if not failed:
         return []
     lead = _with_shrunk(question, failed[0], try_smaller)
-    first = _account(question, lead)
+    first = _account(lead)
     is_specific = first.mistake in COMMON_ERRORS or first.mistake.needs is not None
-    is_guess = not is_specific and _known(question, lead) is None
+    is_guess = not is_specific and _known(lead) is None
     for evidence in failed[1:]:
         if not (is_guess or _is_separate(evidence)):
             continue
-        second = _known(question, evidence)
-        if second is None or not _is_convincing(second, first, is_guess):
+        second = _known(evidence)
+        if second is None or not _is_convincing(question, second, first, is_guess):
             continue
-        second = _known(question, _with_shrunk(question, evidence, try_smaller))
-        if second and _is_convincing(second, first, is_guess):
+        second = _known(_with_shrunk(question, evidence, try_smaller))
+        if second and _is_convincing(question, second, first, is_guess):
             return [second] if is_guess else [first, second]
     return [first]
 
@@ -148,7 +141,9 @@ def _is_separate(evidence: Evidence) -> bool:
     return bool(evidence.passed or evidence.criterion.judge)
 
 
-def _is_convincing(second: Finding, first: Finding, first_is_guess: bool) -> bool:
+def _is_convincing(
+    question: Question, second: Finding, first: Finding, first_is_guess: bool
+) -> bool:
     """Whether a mistake that was seen in a later criterion deserves to be named."""
     if second.mistake.id == first.mistake.id:
         return False
@@ -156,10 +151,10 @@ def _is_convincing(second: Finding, first: Finding, first_is_guess: bool) -> boo
         # The unknown mistake is the likeliest cause here too, unless the judge saw this one.
         return second.miss.failure.mistake == second.mistake.id
     if first_is_guess:
-        return first.mistake.id not in PATTERNS or isinstance(second.mistake.when, Formula)
-    if first.mistake.when and holds(first.mistake.when, second.miss.case, second.miss.value):
+        return first.mistake.id not in PATTERNS or second.mistake.is_formula
+    if shows(question, first.mistake, second.miss.case, second.miss.value):
         return False
-    return isinstance(second.mistake.when, Formula)
+    return second.mistake.is_formula
 
 
 def _working(question: Question, finding: Finding, call: str) -> str:

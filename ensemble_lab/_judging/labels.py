@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ensemble_lab._judging.compare import as_array, brief
+from ensemble_lab._judging.formulas import AnyOf
 from ensemble_lab.voting import tally_votes
 
 _WORDS = np.array(["ash", "aspen", "beech", "birch", "elm", "fir", "hornbeam", "oak", "willow"])
@@ -42,18 +43,19 @@ def picks_a_leader(value: Any, labels: np.ndarray, support: np.ndarray) -> bool:
     return bool(((chosen[:, None] == labels) & _leaders(support)).any(axis=1).all())
 
 
+def winners(labels: np.ndarray, support: np.ndarray) -> AnyOf:
+    """For a formula: the labels of greatest `support`, with ties broken in any way."""
+    example = labels[support.argmax(axis=1)]
+    return AnyOf(example, lambda value: picks_a_leader(value, labels, support))
+
+
 def wins_vote(value: Any, votes: np.ndarray, weights: np.ndarray | None = None) -> bool:
     """Whether `value` is a result of the vote, with ties broken in any way."""
     return picks_a_leader(value, *tally_votes(votes, weights))
 
 
-def has_strings(*inputs: Any) -> bool:
-    """For `Mistake.needs`: some labels are strings."""
-    return any(np.asarray(labels).dtype.kind == "U" for labels in inputs)
-
-
 def has_unusual_labels(*inputs: Any) -> bool:
-    """For `Mistake.needs`: the labels in these inputs are not just 0, 1, 2, ..."""
+    """Whether the labels in these inputs are not just 0, 1, 2, ..."""
     labels = np.unique(np.concatenate([np.ravel(part) for part in inputs]))
     return labels.tolist() != list(range(len(labels)))
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from ensemble_lab._judging.common_errors import COMMON_ERRORS
+from ensemble_lab._judging.formulas import Terms, shows
 from ensemble_lab._judging.patterns import find_pattern
-from ensemble_lab._judging.question import Criterion, Formula, Mistake, Question
+from ensemble_lab._judging.question import Criterion, Mistake, Question
 from ensemble_lab._judging.trials import Miss, Trial, holds
 from ensemble_lab._judging.verdict import GENERAL
 
@@ -18,6 +19,7 @@ _LEAST_FIT = 0.7
 class Evidence(NamedTuple):
     """What is known of a failed criterion. Each list has its smallest input first."""
 
+    question: Question
     criterion: Criterion
     misses: Sequence[Miss]
     #: The trials of the question's first criterion, if that was met.
@@ -52,17 +54,18 @@ def general(id: str) -> Mistake:
 
 def _is_possible(mistake: Mistake, evidence: Evidence) -> bool:
     """Whether a function with this mistake could fail where this one did, and pass elsewhere."""
-    needs, when = mistake.needs, mistake.when
     if not evidence.met >= set(mistake.spares.split()):
         return False
-    if needs and not all(holds(needs, *m.case.inputs.values()) for m in evidence.all_misses):
+    failing = (Terms(evidence.question, miss.case) for miss in evidence.all_misses)
+    if mistake.needs and not all(holds(terms.apply, mistake.needs) for terms in failing):
         return False
-    return not isinstance(when, Formula) or _fit(when, evidence.passed) == 1
+    return not mistake.is_formula or _fit(evidence.question, mistake, evidence.passed) == 1
 
 
-def _fit(formula: Formula, trials: Sequence[Trial]) -> float:
-    """The share of these trials whose results the formula gives."""
-    fits = [holds(formula, trial.case, trial.outcome["value"]) for trial in trials]
+def _fit(question: Question, mistake: Mistake, trials: Sequence[Trial]) -> float:
+    """The share of these trials whose results the mistake gives."""
+    own = [trial for trial in trials if mistake.speaks_of(trial.case)]
+    fits = [shows(question, mistake, trial.case, trial.outcome["value"]) for trial in own]
     return sum(fits) / len(fits) if fits else 1.0
 
 
@@ -74,41 +77,40 @@ def _explained(mistake: Mistake, evidence: Evidence) -> Miss | None:
     # A `return` inside a loop gives None when the loop is empty, which says nothing more.
     wrong = [miss for miss in evidence.misses if miss.value is not None]
     mostly_errors = 2 * len(wrong) <= len(evidence.misses)
-    if not wrong or (mostly_errors and mistake.when is None):
+    if not wrong or (mostly_errors and not (mistake.when or mistake.versions)):
         return errors[0] if errors and mistake.raises else None
-    if mostly_errors and isinstance(mistake.when, Formula) and not mistake.raises:
+    if mostly_errors and mistake.is_formula and not mistake.raises:
         return None
 
-    def shows(miss: Miss) -> bool:
-        return mistake.when is not None and holds(mistake.when, miss.case, miss.value)
+    def shows_it(miss: Miss) -> bool:
+        return shows(evidence.question, mistake, miss.case, miss.value)
 
     # A tiny case can hide a mistake by coincidence, so the largest case must show it.
-    if not shows(wrong[-1]) or sum(map(shows, wrong)) < 0.75 * len(wrong):
+    if not shows_it(wrong[-1]) or sum(map(shows_it, wrong)) < 0.75 * len(wrong):
         return None
     shrunk = [miss for miss in evidence.shrunk if miss.value is not None]
-    if sum(map(shows, shrunk)) < 0.5 * len(shrunk):
+    if sum(map(shows_it, shrunk)) < 0.5 * len(shrunk):
         return None
-    return next(miss for miss in evidence.all_misses if miss.value is not None and shows(miss))
+    return next(miss for miss in evidence.all_misses if miss.value is not None and shows_it(miss))
 
 
-def by_results(mistakes: Sequence[Mistake], evidence: Evidence) -> Finding | None:
+def by_results(evidence: Evidence) -> Finding | None:
     """The known mistake that gives these very results or errors.
 
     The first that does is taken. But a formula claims every result, so among formulas the one
     that gives most of them is taken, and none that gives too few.
     """
     best, best_fit = None, _LEAST_FIT
-    for mistake in mistakes:
-        formula = mistake.when if isinstance(mistake.when, Formula) else None
-        if best and not formula:
+    for mistake in evidence.question.mistakes:
+        if best and not mistake.is_formula:
             continue
         miss = _explained(mistake, evidence)
         if miss is None or not _is_possible(mistake, evidence):
             continue
         finding = Finding(mistake, miss)
-        if formula is None or miss.error:
+        if not mistake.is_formula or miss.error:
             return best or finding
-        fit = _fit(formula, evidence.results)
+        fit = _fit(evidence.question, mistake, evidence.results)
         if fit == 1:
             return finding
         if fit > best_fit:
@@ -116,21 +118,21 @@ def by_results(mistakes: Sequence[Mistake], evidence: Evidence) -> Finding | Non
     return best
 
 
-def by_judge(mistakes: Sequence[Mistake], evidence: Evidence) -> Finding | None:
+def by_judge(evidence: Evidence) -> Finding | None:
     """The mistake that the judge saw for itself: in the largest case, if it saw several."""
     ids = [miss.failure.mistake for miss in evidence.misses if miss.failure.mistake]
     if not ids:
         return None
-    mistake = next(mistake for mistake in mistakes if mistake.id == ids[-1])
+    mistake = next(mistake for mistake in evidence.question.mistakes if mistake.id == ids[-1])
     miss = next(miss for miss in evidence.all_misses if miss.failure.mistake == mistake.id)
     return Finding(mistake, miss)
 
 
-def by_inputs(mistakes: Sequence[Mistake], evidence: Evidence) -> Finding | None:
+def by_inputs(evidence: Evidence) -> Finding | None:
     """The known mistake that fails on this kind of input alone."""
     if not evidence.passed:
         return None
-    for mistake in mistakes:
+    for mistake in evidence.question.mistakes:
         is_its_criterion = evidence.criterion.id in (mistake.only or "").split()
         if is_its_criterion and _is_possible(mistake, evidence):
             return Finding(mistake, evidence.all_misses[0])
@@ -157,7 +159,7 @@ def by_python(evidence: Evidence) -> Finding | None:
     return None
 
 
-def by_symptom(question: Question, evidence: Evidence) -> Finding:
+def by_symptom(evidence: Evidence) -> Finding:
     """What can be said when none of the question's own mistakes fits."""
     # An error says more than a wrong value, unless it is rare.
     errors = [miss for miss in evidence.all_misses if miss.error]
@@ -171,7 +173,8 @@ def by_symptom(question: Question, evidence: Evidence) -> Finding:
     if miss.value is None:
         return Finding(general("wrong-kind"), miss)
     wrong = [miss for miss in evidence.all_misses if miss.value is not None]
-    if question.comparable and (pattern := find_pattern([(m.case, m.value) for m in wrong])):
+    results = [(miss.case, miss.value) for miss in wrong]
+    if evidence.question.comparable and (pattern := find_pattern(results)):
         mistake, detail = pattern
         return Finding(mistake, wrong[0], detail)
     if re.search(r"\b(nan|inf)\b", miss.failure.actual):

@@ -6,6 +6,12 @@ from typing import Any
 
 import numpy as np
 
+#: A function that takes what it needs by name: see `formulas.py`.
+Formula = Callable[..., Any]
+#: A formula for the result. Or the right calculation, which is the term "result", with some inputs
+#: or terms changed: each to a constant, to a slice of itself, or by a formula in the right values.
+WrongVersion = Formula | Mapping[str, Any]
+
 
 @dataclass(frozen=True)
 class Case:
@@ -23,6 +29,8 @@ class Case:
     probe: str | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     call: str = ""  # the code to show below the inputs, if not `function(*inputs)`
+    #: What each mistake gives here, which is worked out once for a whole class.
+    wrong_results: dict["Mistake", Any] = field(default_factory=dict, init=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -54,42 +62,58 @@ class Criterion:
     judge: Judge | None = None  # if not the question's
 
 
-@dataclass(frozen=True)
-class Formula:
-    """A `Mistake.when` that tells what the wrong function gives on any input.
-
-    So it must fit the results in every criterion, right ones too, which rules out a likeness by
-    chance.
-    """
-
-    fits: Callable[[Case, Any], Any]
-
-    def __call__(self, case: Case, value: Any) -> Any:
-        return self.fits(case, value)
-
-
-@dataclass(frozen=True)
 class Mistake:
-    """A known way to go wrong. It is named for a failed criterion, in this order of preference:
+    """A known way to go wrong, with what to tell the student.
 
-    1. if `when(case, value)` holds for three wrong values in four, the largest case's among them,
-       and for half of the shrunk ones; and if `raises` (a regular expression, if given) matches
-       each error, which is followed by the student's line;
+    It is named for a failed criterion, in this order of preference:
+
+    1. if three wrong values in four show it, the largest case's among them, and half of the shrunk
+       ones; and if `raises` (a regular expression, if given) matches each error, which is followed
+       by the student's line;
     2. if a judge put its id in a `Failure` (the largest case's id, if they differ);
     3. if the criterion is among `only`, and the question's first criterion was met.
 
-    For 1 and 3, `needs(*inputs)` must also hold on every input that failed, shrunk or not, and
+    A value shows it if one of the `versions` gives that value, or that `part` of a pair. The tests
+    hand in each version, so it needs no sample answer. Where no version can be written, `fits` or
+    `when` is a formula that tests the `value`. Versions and `fits` tell what the function gives on
+    any input (or any `within` one criterion), so they must account for its right results too. That
+    rules out a likeness by chance.
+
+    For 1 and 3, the formula `needs` must also hold on every input that failed, shrunk or not, and
     the criteria in `spares` must have been met.
     """
 
-    id: str
-    words: str
-    when: Callable[[Case, Any], Any] | None = None
-    raises: str | None = None
-    only: str | None = None
-    section: str | None = None  # if not the question's
-    needs: Callable[..., Any] | None = None
-    spares: str = ""
+    def __init__(
+        self,
+        id: str,
+        words: str,
+        *versions: WrongVersion,
+        part: int | None = None,
+        within: str | None = None,
+        fits: Formula | None = None,
+        when: Formula | None = None,
+        raises: str | None = None,
+        only: str | None = None,
+        needs: Formula | None = None,
+        spares: str = "",
+        section: str | None = None,  # if not the question's
+    ) -> None:
+        self.id = id
+        self.words = words
+        self.versions = versions
+        self.part = part
+        self.within = within
+        self.when = fits or when
+        self.is_formula = bool(versions or fits)
+        self.raises = raises
+        self.only = only
+        self.needs = needs
+        self.spares = spares
+        self.section = section
+
+    def speaks_of(self, case: Case) -> bool:
+        """Whether the versions say anything about this case."""
+        return self.within is None or self.within in case.criteria.split()
 
 
 @dataclass(frozen=True)
@@ -112,6 +136,8 @@ class Question:
     mistakes: Sequence[Mistake] = ()
     shrink: Callable[[Case], Sequence[Case]] | None = None
     working: Callable[..., Iterable[str]] | None = None
+    #: By name, the formulas for the steps of the calculation, which the mistakes use or change.
+    terms: Mapping[str, Formula] = field(default_factory=dict)
     #: False if a right result may be far from `expected`, so that no pattern is looked for.
     comparable: bool = True
     #: What the function returns, in words, for cases that have no expected value to show.

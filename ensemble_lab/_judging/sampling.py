@@ -9,7 +9,7 @@ import numpy as np
 
 from ensemble_lab._judging.chance import believable
 from ensemble_lab._judging.compare import as_array, as_indices, show
-from ensemble_lab._judging.question import Criterion, Failure, Mistake
+from ensemble_lab._judging.question import Case, Criterion, Failure, Mistake
 from ensemble_lab._worker.probes import encode
 
 GENERATOR_IGNORED = Mistake(
@@ -187,9 +187,15 @@ def seeded_call(call: str, seed: int, repeats: int = 1) -> str:
     return f"rng = np.random.default_rng({seed})\n{calls}"
 
 
-def reseeded_call(call: str, seed: int) -> str:
-    """The code to show for the three runs that `not_repeatable` judges."""
-    return f"[{call} for rng in map(np.random.default_rng, {[seed, seed, seed + 1]})]"
+def sampler_case(call: str, criterion: str, seed: int, repeats: int = 1, **inputs: Any) -> Case:
+    """A case for a function that draws a sample. `call` is the code to show for one draw."""
+    if criterion == "generator":
+        call = f"[{call} for rng in map(np.random.default_rng, {[seed, seed, seed + 1]})]"
+        return Case(criterion, inputs, None, "sampling.reseeded_draws", {"seed": seed}, call)
+    options = {"seed": seed, "repeats": repeats}
+    return Case(
+        criterion, inputs, None, "sampling.draws", options, seeded_call(call, seed, repeats)
+    )
 
 
 def from_generator(words: str, weight: float) -> Criterion:

@@ -16,6 +16,7 @@ from ensemble_lab._judging.patterns import PATTERNS
 from ensemble_lab._judging.verdict import GENERAL, Verdict
 from ensemble_lab._sections import SECTIONS
 from ensemble_lab._worker.probes import decode, encode, observe
+from tests.corpus.own_versions import Student
 from tests.corpus.trial import is_fair, is_named, mark, namespace, passes
 from tests.corpus.versions import Version, versions
 
@@ -41,6 +42,11 @@ def answer(assignment, function, source):
     return mark(suite(assignment), Version(function, "", source, False, None))
 
 
+def assert_is_shown_in_full(verdict):
+    assert all(len(d.call) < MOST_TO_SHOW for d in verdict.diagnoses), verdict.text()
+    assert all(d.working for d in verdict.diagnoses if d.expected), verdict.text()
+
+
 @each_question
 def test_correct_versions_get_full_marks_and_wrong_ones_are_named(assignment, function):
     for version in versions_of(assignment, function):
@@ -52,16 +58,51 @@ def test_correct_versions_get_full_marks_and_wrong_ones_are_named(assignment, fu
 
 
 @each_question
-def test_the_visible_check_agrees_on_which_versions_are_wrong(assignment, function):
-    for version in versions_of(assignment, function):
+def test_the_visible_check_catches_every_wrong_version(assignment, function):
+    """Its cases are among the hidden check's, so the correct versions are known to pass them."""
+    for version in filter(lambda version: not version.correct, versions_of(assignment, function)):
         verdict = mark(suite(assignment, None), version)
         assert is_fair(version, verdict), version.label
         if not version.diagnosis:  # An unknown mistake must not be taken for a known one.
             assert {d.id for d in verdict.diagnoses} <= {*GENERAL, *PATTERNS}, verdict.text()
-        if not version.correct:
-            assert all(len(d.call) < MOST_TO_SHOW for d in verdict.diagnoses), verdict.text()
-            worked = [d.working for d in verdict.diagnoses if d.expected]
-            assert all(worked), verdict.text()
+        assert_is_shown_in_full(verdict)
+
+
+@each_question
+def test_each_wrong_version_in_a_diagnosis_is_given_that_diagnosis(assignment, function):
+    visible = Student(suite(assignment, None), function)
+    hidden = Student(suite(assignment), function)
+    for mistake in visible.question.mistakes:
+        for number in range(len(mistake.versions)):
+            verdict = visible.verdict(mistake, number)
+            assert verdict.fraction < 1, (mistake.id, number)
+            assert mistake.id in [d.id for d in verdict.diagnoses], (mistake.id, number)
+            assert_is_shown_in_full(verdict)
+        if mistake.versions:
+            assert mistake.id in [d.id for d in hidden.verdict(mistake, 0).diagnoses]
+
+
+def test_every_other_diagnosis_is_given_to_a_sample_answer():
+    """One that several questions share needs an answer to only one of them."""
+    untested, tested = {}, set()
+    for assignment, function in QUESTIONS:
+        ids = {version.diagnosis for version in versions_of(assignment, function)}
+        for mistake in questions_of(assignment)[function].mistakes:
+            if mistake.versions or mistake.id in ids:
+                tested.add(mistake.words)
+            else:
+                untested[mistake.words] = function, mistake.id
+    assert not [place for words, place in untested.items() if words not in tested]
+
+
+@pytest.mark.parametrize(
+    ("assignment", "function"), [("bagging", "bias_variance"), ("boosting", "adaboost_round")]
+)
+def test_a_pair_in_reverse_order_is_not_taken_for_a_mistake_in_one_part(assignment, function):
+    cases = suite(assignment).cases(function)
+    seen = {"outcomes": [{"value": case.expected[::-1]} for case, _ in cases]}
+    verdict = suite(assignment).verdicts({function: seen})[function]
+    assert [diagnosis.id for diagnosis in verdict.diagnoses] == ["parts-swapped"]
 
 
 @each_question
@@ -109,14 +150,14 @@ def test_a_correct_version_does_not_break_the_model_answers_that_call_it(assignm
 
 
 @each_question
-def test_the_corpus_has_three_wrong_and_two_correct_versions(assignment, function):
+def test_the_corpus_has_two_wrong_and_two_correct_versions(assignment, function):
     count = Counter(version.correct for version in versions_of(assignment, function))
-    assert count[False] >= 3 and count[True] >= 2
+    assert count[False] >= 2 and count[True] >= 2
 
 
 @each_question
 def test_the_model_answer_gets_full_marks(assignment, function):
-    for seed in None, 1, 2:
+    for seed in 1, 2:
         verdict = suite(assignment, seed).check(function, in_process(namespace(assignment)))
         assert verdict.score(17) == 17, verdict.text()
 

@@ -228,10 +228,8 @@ class TestBlindBenchmark:
         status, out = run()
         assert status == 0 and "| Named rightly | 1 | 50.0% |" in out and "1 of 1 correct" in out
 
-        reworded = [
-            replace(m, words="Other words.") for m in suite("forest").definitions["gini"].mistakes
-        ]
-        monkeypatch.setitem(vars(suite("forest").definitions["gini"]), "mistakes", reworded)
+        for mistake in suite("forest").definitions["gini"].mistakes:
+            monkeypatch.setattr(mistake, "words", "Other words.")
         status, out = run()
         assert status == 1 and "| Named rightly | 0 |" in out and "| Unjudged | 1 |" in out
 

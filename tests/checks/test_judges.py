@@ -47,7 +47,7 @@ def test_the_references_tree_replays_and_its_mirror_image_does_not(max_depth):
 @pytest.mark.parametrize("question", ["forward", "gradients"])
 def test_the_passes_that_name_a_slip_are_right_when_they_make_none(question):
     for case, _ in Suite("dropout", 1).cases(question):
-        assert same(Passes().result(**case.inputs), case.expected)
+        assert same(Passes()(**case.inputs), case.expected)
 
 
 @pytest.mark.parametrize(

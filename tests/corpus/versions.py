@@ -5,13 +5,16 @@
     # == FUNCTION | correct | what is different about it
     # == FUNCTION | wrong DIAGNOSIS-ID | what is wrong with it
 
-A wrong version that no known mistake describes has no id.
+A wrong version that no known mistake describes has no id. In place of a source, there may be
+changes to the model answer: each is a line `- OLD TEXT` and then a line `+ NEW TEXT`.
 """
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ensemble_lab._assignments.exercise import read_exercise
 from ensemble_lab._errors import UserError
 
 _HEADER = re.compile(r"^# == (\w+) \| (correct|wrong)(?: ([\w-]+))? \| (.+)\n", re.MULTILINE)
@@ -27,6 +30,7 @@ class Version(NamedTuple):
     diagnosis: str | None
 
 
+@cache
 def versions(assignment: str) -> list[Version]:
     """Every version of every function of the assignment."""
     return read_versions(Path(__file__).with_name(f"{assignment}.txt"))
@@ -40,7 +44,18 @@ def read_versions(path: Path) -> list[Version]:
             raise UserError(f"{path.name}: cannot read the heading {line.strip()!r}")
     parts = _HEADER.split(text)[1:]
     fields = (parts[start : start + 5] for start in range(0, len(parts), 5))
+    model = read_exercise(path.stem).solutions
     return [
-        Version(function, label, source.strip(), kind == "correct", diagnosis)
-        for function, kind, diagnosis, label, source in fields
+        Version(function, label, _source(text, model.get(function)), kind == "correct", diagnosis)
+        for function, kind, diagnosis, label, text in fields
     ]
+
+
+def _source(text: str, model: str) -> str:
+    if not text.startswith("- "):
+        return text.strip()
+    for old, new in re.findall(r"^- (.+)\n\+ (.+)", text, flags=re.MULTILINE):
+        if old not in model:
+            raise UserError(f"the model answer has no {old!r} to change")
+        model = model.replace(old, new, 1)
+    return model

@@ -1,22 +1,14 @@
 """`bias_variance`, whose two parts each earn their own marks."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.random import Generator
 
 from ensemble_lab import theory
-from ensemble_lab._assignments.bagging.predict_with_spread import divides_by_one_less
-from ensemble_lab._judging.compare import (
-    brief,
-    equals_expected,
-    equals_in,
-    is_swapped,
-    part_like,
-    same,
-)
-from ensemble_lab._judging.question import Case, Criterion, Mistake, Question
+from ensemble_lab._judging.compare import brief, equals_expected, equals_in, same
+from ensemble_lab._judging.formulas import either
+from ensemble_lab._judging.question import Case, Criterion, Formula, Mistake, Question
 from ensemble_lab._judging.shrinking import cut, round_numbers, shrinker
 
 
@@ -45,11 +37,13 @@ def _decomposition_cases(rng: Generator) -> Iterator[Case]:
     yield _decomposition_case("edges", whole + np.array([[0, 1, 4], [1, 4, 5]]), whole)
 
 
-def _of_errors(index: int, *wrong: Callable[[np.ndarray], Any]) -> Callable[[Case, Any], bool]:
-    """As `part_like`, for formulas in the table of errors (data sets, points)."""
-    return part_like(
-        index, *(lambda predictions, truth, f=f: f(predictions - truth) for f in wrong)
-    )
+_TERMS: dict[str, Formula] = {
+    "errors": lambda predictions, truth: predictions - truth,
+    "mean": lambda predictions: predictions.mean(axis=0),
+    "variances": lambda predictions: predictions.var(axis=0),
+    "bias": lambda mean, truth: mean - truth,
+    "result": lambda bias: np.mean(bias**2),
+}
 
 
 def _working(predictions: np.ndarray, truth: np.ndarray) -> Iterator[str]:
@@ -75,152 +69,137 @@ BIAS_VARIANCE = Question(
     _decomposition_cases,
     equals_expected,
     (
-        Mistake("swapped", "The squared bias comes first, the variance second.", when=is_swapped),
         Mistake(
             "not-averaged",
             "A result has one value for each point, or is their sum. Average over the points, to "
             "get two numbers.",
-            when=lambda case, value: any(
-                same(part, right * len(case.inputs["truth"]))
+            when=lambda value, expected, truth: any(
+                same(part, right * len(truth))
                 or (np.ndim(part) == 1 and same(np.mean(part), right))
-                for part, right in zip(value, case.expected, strict=True)
+                for part, right in zip(value, expected, strict=True)
                 if right > 0
             ),
         ),
         Mistake(
             "bias-not-squared",
             "The bias is not squared. It is the squared bias that adds to the variance.",
-            when=_of_errors(
-                0,
-                np.mean,
-                lambda e: -e.mean(),
-                lambda e: np.abs(e.mean(axis=0)).mean(),
-                lambda e: np.sqrt(np.mean(e.mean(axis=0) ** 2)),
-            ),
+            lambda bias: either(bias.mean(), -bias.mean(), np.abs(bias).mean()),
+            lambda bias: np.sqrt(np.mean(bias**2)),
+            part=0,
         ),
         Mistake(
             "averaged-before-squaring",
             "The bias is averaged over the points before it is squared, so that too high at one "
             "point cancels too low at another. Square at each point first.",
-            when=_of_errors(0, lambda e: e.mean() ** 2),
+            lambda bias: bias.mean() ** 2,
+            part=0,
         ),
         Mistake(
             "one-overall-average",
             "The truth is compared with the average of the whole table. Each point has an average "
             "prediction of its own, so give the mean an `axis`.",
-            when=part_like(
-                0, lambda predictions, truth: np.mean((predictions.mean() - truth) ** 2)
-            ),
+            {"mean": lambda predictions: predictions.mean()},
+            part=0,
         ),
         Mistake(
             "error-as-bias",
             "The first result is the whole mean squared error, variance included. Bias compares "
             "the truth with the average prediction, so average over the data sets before squaring.",
-            when=_of_errors(0, lambda e: np.mean(e**2)),
+            lambda errors: np.mean(errors**2),
+            part=0,
         ),
         Mistake(
             "variance-about-truth",
             "The variance is measured around the truth, so it includes the bias. Variance is the "
             "scatter around the average prediction, and does not involve the truth.",
-            when=_of_errors(1, lambda e: np.mean(e**2)),
+            lambda errors: np.mean(errors**2),
+            part=1,
         ),
         Mistake(
             "divides-by-one-less",
             "Your variance divides by one less than the number of data sets. It must divide by "
             "their number, so that the two parts add up to the mean squared error.",
-            when=divides_by_one_less(lambda case: len(case.inputs["predictions"]), power=1),
+            lambda predictions: predictions.var(axis=0, ddof=1).mean(),
+            part=1,
         ),
         Mistake(
             "std-not-variance",
             "The second result is a standard deviation. The variance is its square.",
-            when=_of_errors(
-                1, lambda e: e.std(axis=0).mean(), lambda e: np.sqrt(e.var(axis=0).mean())
-            ),
+            lambda variances: either(np.sqrt(variances).mean(), np.sqrt(variances.mean())),
+            part=1,
         ),
         Mistake(
             "variance-of-the-means",
             "The variance is that of the average predictions, from point to point. At each point "
             "take the variance across the data sets, and then average those.",
-            when=part_like(
-                1, lambda p, truth: p.mean(axis=0).var(), lambda p, truth: p.mean(axis=1).var()
-            ),
+            lambda mean, predictions: either(mean.var(), predictions.mean(axis=1).var()),
+            part=1,
         ),
         Mistake(
             "distances-not-squared",
             "The distances from the average prediction are not squared one by one. Square each, "
             "and then average them.",
-            when=_of_errors(1, lambda e: 0.0, lambda e: np.abs(e - e.mean(axis=0)).mean()),
+            lambda predictions, mean: either(np.abs(predictions - mean).mean(), 0.0),
+            part=1,
         ),
         Mistake(
             "summed-over-data-sets",
             "The squared distances are added over the data sets, but not divided by their number.",
-            when=_of_errors(1, lambda e: e.var(axis=0).mean() * len(e)),
+            lambda variances, predictions: variances.mean() * len(predictions),
+            part=1,
         ),
         Mistake(
             "variance-squared",
             "The variance is squared again. It is already a mean of squares.",
-            when=_of_errors(
-                1, lambda e: np.mean(e.var(axis=0) ** 2), lambda e: e.var(axis=0).mean() ** 2
-            ),
+            lambda variances: either(np.mean(variances**2), variances.mean() ** 2),
+            part=1,
         ),
         Mistake(
             "variance-of-all-errors",
             "The variance is that of the errors in the whole table. At each point take the "
             "variance across the data sets, and then average those.",
-            when=_of_errors(1, np.var, lambda e: e.var(axis=1).mean()),
+            lambda errors: either(errors.var(), errors.var(axis=1).mean()),
+            part=1,
         ),
         Mistake(
             "not-the-average-prediction",
             "The truth is compared with one data set's prediction, or with a median or a sum. It "
             "should be the mean over all the data sets.",
-            when=part_like(
-                0,
-                *(
-                    lambda p, truth, f=f: np.mean((f(p) - truth) ** 2)
-                    for f in (
-                        lambda p: p[0],
-                        lambda p: p[-1],
-                        lambda p: p.sum(axis=0),
-                        lambda p: np.median(p, axis=0),
-                    )
-                ),
-            ),
+            {"predictions": slice(1)},
+            {"predictions": slice(-1, None)},
+            {"mean": lambda predictions: predictions.sum(axis=0)},
+            {"mean": lambda predictions: np.median(predictions, axis=0)},
+            part=0,
         ),
         Mistake(
             "squared-separately",
             "The square is applied to the wrong thing. Subtract the truth from the average "
             "prediction first, in brackets, and square that difference.",
-            when=part_like(
-                0,
-                lambda p, truth: np.mean(p.mean(axis=0) ** 2 - truth**2),
-                lambda p, truth: np.mean(p.mean(axis=0) - truth**2),
-                lambda p, truth: np.mean(p.mean(axis=0) - truth) * 2,
-            ),
+            lambda mean, truth: either(np.mean(mean**2 - truth**2), np.mean(mean - truth**2)),
+            lambda bias: bias.mean() * 2,
+            part=0,
         ),
         Mistake(
             "one-point-only",
             "The result comes from one point alone. Is there an `=` where a total should grow, or "
             "a `return` inside the loop?",
-            when=_of_errors(
-                0,
-                *(
-                    lambda e, i=i, mean=mean: e[:, i].mean() ** 2 / (e.shape[1] if mean else 1)
-                    for i in (0, -1)
-                    for mean in (True, False)
-                ),
-            ),
+            lambda bias: either(bias[0] ** 2, bias[-1] ** 2),
+            lambda bias: either(bias[0] ** 2 / len(bias), bias[-1] ** 2 / len(bias)),
+            part=0,
         ),
         Mistake(
             "divided-by-data-sets",
             "The sum over the points is divided by the number of data sets. Divide it by the "
             "number of points.",
-            when=_of_errors(0, lambda e: np.sum(e.mean(axis=0) ** 2) / len(e)),
+            lambda bias, predictions: np.sum(bias**2) / len(predictions),
+            part=0,
         ),
         Mistake(
             "wrong-axis",
             "A mean or a variance is taken across the points, or over the whole table. At each "
             "point, take it across the data sets, which are the rows.",
-            when=part_like(1, lambda p, truth: p.var(axis=1).mean(), lambda p, truth: p.var()),
+            lambda predictions: either(predictions.var(axis=1).mean(), predictions.var()),
+            part=1,
             raises="broadcast",
         ),
         Mistake(
@@ -238,4 +217,5 @@ BIAS_VARIANCE = Question(
         round_numbers("predictions", "truth"),
     ),
     working=_working,
+    terms=_TERMS,
 )

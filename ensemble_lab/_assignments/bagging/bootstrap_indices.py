@@ -14,20 +14,14 @@ from ensemble_lab._judging.sampling import (
     from_generator,
     malformed_sample,
     not_bootstraps,
-    reseeded_call,
-    seeded_call,
+    sampler_case,
 )
 from ensemble_lab._judging.shrinking import choose, shrinker
 
 
 def _draws(criterion: str, seed: int, repeats: int, **inputs: Any) -> Case:
-    call = (
-        "bootstrap_indices(n, rng, fraction)"
-        if "fraction" in inputs
-        else "bootstrap_indices(n, rng)"
-    )
-    options = {"seed": seed, "repeats": repeats}
-    return Case(criterion, inputs, None, "bagging.draws", options, seeded_call(call, seed, repeats))
+    arguments = "n, rng, fraction" if "fraction" in inputs else "n, rng"
+    return sampler_case(f"bootstrap_indices({arguments})", criterion, seed, repeats, **inputs)
 
 
 def _bootstrap_cases(rng: Generator) -> Iterator[Case]:
@@ -41,9 +35,7 @@ def _bootstrap_cases(rng: Generator) -> Iterator[Case]:
     yield _draws("fraction", draw_seed(rng), 35, n=8, fraction=0.5)
     yield _draws("uniform", draw_seed(rng), 800, n=int(rng.integers(4, 6)))
     yield _draws("uniform", draw_seed(rng), 4, n=int(rng.integers(600, 900)))
-    seed = draw_seed(rng)
-    call = reseeded_call("bootstrap_indices(n, rng)", seed)
-    yield Case("generator", {"n": 20}, None, "bagging.reseeded_draws", {"seed": seed}, call)
+    yield _draws("generator", draw_seed(rng), 1, n=20)
 
 
 def _size(case: Case) -> int:
@@ -83,12 +75,6 @@ def _judge_fraction(case: Case, samples: Any) -> Failure | None:
     return Failure(f"indices from 0 to {case.inputs['n'] - 1}", actual, "fraction-limits-rows")
 
 
-def _draws_below_size(case: Case, samples: Any) -> bool:
-    """Whether a sample of the right size seems drawn from as many rows as it has draws."""
-    size = _size(case)
-    return case.criteria == "fraction" and len(samples[0]) == size and np.max(samples) < size
-
-
 def _is_single_clear_draw(case: Case) -> bool:
     """Many draws need their size to rule out luck. One needs a size that no rounding decides."""
     draws = case.inputs["n"] * case.inputs.get("fraction", 1.0)
@@ -117,55 +103,44 @@ BOOTSTRAP_INDICES = Question(
         Mistake(
             "fraction-ignored",
             "The sample has n indices whatever the fraction.",
-            when=lambda case, samples: len(samples[0]) == case.inputs["n"] > _size(case),
+            when=lambda drawn, n, size: drawn == n > size,
         ),
         Mistake(
             "fraction-capped",
             "The sample never has more than n indices. `fraction` may be above 1, since rows can "
             "be drawn again.",
-            when=lambda case, samples: len(samples[0]) == case.inputs["n"] < _size(case),
+            when=lambda drawn, n, size: drawn == n < size,
+            needs=lambda fraction: fraction > 1,
             raises="larger sample|[Ss]ample larger",
-            needs=lambda n, fraction: fraction > 1,
         ),
         Mistake(
             "fraction-rounded-first",
             "The fraction is rounded before it is multiplied by n. Round the product.",
-            when=lambda case, samples: (
-                "fraction" in case.inputs
-                and len(samples[0])
-                in [case.inputs["n"] * f(case.inputs["fraction"]) for f in (int, round)]
-            ),
+            when=lambda drawn, n, fraction: drawn in (n * int(fraction), n * round(fraction)),
         ),
         Mistake(
             "fraction-divides",
             "n is divided by the fraction. The size is their product.",
-            when=lambda case, samples: (
-                abs(len(samples[0]) - case.inputs["n"] / case.inputs["fraction"]) < 1
-            ),
+            when=lambda drawn, n, fraction: abs(drawn - n / fraction) < 1,
         ),
         Mistake(
             "size-not-rounded",
             "The size is off by one. It is `fraction * n` rounded to the nearest integer, whereas "
             "`int` always rounds down and `ceil` up.",
-            when=lambda case, samples: (
-                "fraction" in case.inputs and abs(len(samples[0]) - _size(case)) == 1
-            ),
-        ),
-        Mistake(
-            "size-not-whole",
-            "The number of draws is a float. `fraction * n` has to be rounded to an `int` first, "
-            "and `np.round` still gives a float.",
-            raises="cannot be interpreted as an integer|expected a sequence of integers",
+            when=lambda drawn, n, fraction: abs(drawn - round(n * fraction)) == 1,
         ),
         Mistake(
             "fraction-limits-rows",
             "The fraction changes which rows can be drawn. It sets only how many draws there are, "
             "and each draw still chooses among all n rows.",
-            when=_draws_below_size,
+            when=lambda case, value, drawn, size: (
+                case.criteria == "fraction" and np.max(value) < drawn == size
+            ),
         ),
         *BOOTSTRAP_MISTAKES,
     ),
     shrink=shrinker(None, choose("n", 3, 4, 6, 9), allowed=_is_single_clear_draw),
     working=_working,
+    terms={"size": _size, "drawn": lambda value: len(value[0])},
     returns="a sequence of row indices",
 )

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from ensemble_lab import bootstrap
-from ensemble_lab._assignments.bagging.oob_mistakes import MISTAKES, is_rate, left_out
+from ensemble_lab._assignments.bagging.oob_mistakes import MISTAKES, TERMS, left_out
 from ensemble_lab._judging.compare import brief, differs, same
+from ensemble_lab._judging.formulas import Terms
 from ensemble_lab._judging.labels import draw_labels, is_tied, tally
 from ensemble_lab._judging.question import Case, Criterion, Failure, Question
 from ensemble_lab._judging.shrinking import Inputs, cut, relabel, shrinker, subsets
@@ -63,7 +64,7 @@ def _error_cases(rng: Generator) -> Iterator[Case]:
 
 
 def _judge_error(case: Case, value: Any) -> Failure | None:
-    if same(value, case.expected) or is_rate(value, *case.inputs.values()):
+    if same(value, case.expected) or Terms(OOB_ERROR, case)["result"].allows(value):
         return None
     return differs(case.expected, value)
 
@@ -155,4 +156,5 @@ OOB_ERROR = Question(
         allowed=_is_allowed,
     ),
     working=_working,
+    terms=TERMS,
 )

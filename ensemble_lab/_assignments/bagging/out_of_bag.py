@@ -1,13 +1,15 @@
 """`out_of_bag`, whose rows may come in any order."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from ensemble_lab import bootstrap
-from ensemble_lab._judging.compare import as_array, as_indices, brief, like, same, show
+from ensemble_lab._judging.common_mistakes import ROW_MISTAKES, in_any_order
+from ensemble_lab._judging.compare import as_array, brief, show
+from ensemble_lab._judging.formulas import either
 from ensemble_lab._judging.question import Case, Criterion, Failure, Formula, Mistake, Question
 from ensemble_lab._judging.shrinking import Inputs, cut, shrinker
 
@@ -28,26 +30,14 @@ def _rows_cases(rng: Generator) -> Iterator[Case]:
     yield _rows_case("edges", np.full(12, rng.integers(12)), 12)
 
 
-def _lists(value: Any, rows: Any) -> bool:
-    indices = as_indices(value)
-    return indices is not None and sorted(indices.tolist()) == sorted(rows)
-
-
 def _judge_rows(case: Case, value: Any) -> Failure | None:
-    if _lists(value, case.expected):
+    is_right = in_any_order(case.expected).allows
+    if is_right(value):
         return None
     array = as_array(value)
-    if array is not None and array.dtype.kind == "f" and _lists(array.astype(int), case.expected):
+    if array is not None and array.dtype.kind == "f" and is_right(array.astype(int)):
         return Failure(show(case.expected), f"{show(value)} (floats)", "not-integers")
     return Failure(show(case.expected), show(value))
-
-
-def _left_out_below(limit: Callable[[np.ndarray], int]) -> Callable[[Case, Any], bool]:
-    def matches(case: Case, value: Any) -> bool:
-        indices = case.inputs["indices"]
-        return _lists(value, set(range(limit(indices))) - set(indices))
-
-    return matches
 
 
 def _fewer_rows(inputs: Inputs) -> Iterator[Inputs]:
@@ -71,8 +61,11 @@ def _working(indices: np.ndarray, n: int) -> Iterator[str]:
     yield f"those drawn 0 times: {brief(bootstrap.out_of_bag(indices, n))}"
 
 
-def _counts(case: Case) -> np.ndarray:
-    return np.bincount(case.inputs["indices"], minlength=case.inputs["n"])
+_TERMS: dict[str, Formula] = {
+    "counts": lambda indices, n: np.bincount(indices, minlength=n)[:n],
+    "chosen": lambda counts: counts == 0,
+    "result": lambda chosen: in_any_order(np.flatnonzero(chosen)),
+}
 
 
 OUT_OF_BAG = Question(
@@ -87,85 +80,51 @@ OUT_OF_BAG = Question(
     _rows_cases,
     _judge_rows,
     (
-        Mistake(
-            "mask-not-indices",
-            "The result has one true or false for each row. The numbers of the rows are wanted.",
-            when=lambda case, value: (
-                np.asarray(value).dtype == bool or same(value, 1 * (_counts(case) == 0))
-            ),
-        ),
-        Mistake(
-            "nested",
-            "The indices are wrapped in a tuple or a second axis, as `np.where` and `np.argwhere` "
-            "return them. Return one flat sequence.",
-            when=lambda case, value: np.ndim(value) == 2,
-        ),
+        *ROW_MISTAKES,
         Mistake(
             "in-bag-returned",
             "These are the rows that were drawn. The out-of-bag rows are all the others.",
-            when=lambda case, value: set(value) == set(case.inputs["indices"]),
-        ),
-        Mistake(
-            "count-not-rows",
-            "The result is how many rows were left out. The numbers of those rows are wanted.",
-            when=lambda case, value: np.ndim(value) == 0 and value == len(case.expected),
+            when=lambda value, indices: set(value) == set(indices),
         ),
         Mistake(
             "always-empty",
             "No row is ever reported. Is the difference taken the wrong way round? Start from all "
             "n rows, and remove those that were drawn.",
-            when=Formula(lambda case, value: len(value) == 0),
+            list,
         ),
         Mistake(
             "every-row",
             "Every row is reported, drawn or not. Are the drawn rows removed from a copy that is "
             "then not used? Note too that `~` gives the opposite only for booleans, not for 0 and "
             "1.",
-            when=Formula(lambda case, value: _lists(value, range(case.inputs["n"]))),
+            lambda n: in_any_order(np.arange(n)),
         ),
         Mistake(
             "reported-many-times",
             "Rows are reported more than once. A row is out of bag if it differs from all the "
             "drawn indices, so decide after looking at all of them.",
-            when=lambda case, value: (
-                len(value) > len(set(value)) and set(value) >= set(case.expected)
+            when=lambda value, expected: (
+                len(value) > len(set(value)) and set(value) >= set(expected)
             ),
         ),
         Mistake(
             "position-compared",
             "Row i is compared only with the index at position i. It is out of bag only if it is "
             "nowhere in `indices`.",
-            when=like(lambda rows, n: np.flatnonzero(rows != np.arange(n))),
+            lambda indices, n: np.flatnonzero(indices != np.arange(n)),
         ),
         Mistake(
             "wrong-count-tested",
             "Rows are chosen by the wrong count. An out-of-bag row was drawn exactly 0 times.",
-            when=Formula(
-                lambda case, value: any(
-                    _lists(value, np.flatnonzero(chosen))
-                    for chosen in (_counts(case) == 1, _counts(case) <= 1, _counts(case) != 1)
-                )
-            ),
-        ),
-        Mistake(
-            "first-only",
-            "Only the first out-of-bag row is reported. Is the `return` inside the loop?",
-            when=lambda case, value: (
-                len(case.expected) > 1 and same(np.ravel(value), case.expected[:1])
-            ),
-        ),
-        Mistake(
-            "last-row-missed",
-            "The last row is never reported. `range(n)` already stops at n - 1.",
-            when=lambda case, value: _lists(value, set(case.expected) - {case.inputs["n"] - 1}),
+            {"chosen": lambda counts: counts == 1},
+            {"chosen": lambda counts: counts <= 1},
+            {"chosen": lambda counts: counts != 1},
         ),
         Mistake(
             "negative-indices",
             "Negative indices count from the end. In NumPy they do not leave rows out, as they do "
             "in R.",
-            when=like(
-                lambda rows, n: np.arange(n)[-rows], lambda rows, n: np.arange(n)[-np.unique(rows)]
-            ),
+            lambda indices, n: either(np.arange(n)[-indices], np.arange(n)[-np.unique(indices)]),
         ),
         Mistake(
             "removed-twice",
@@ -177,31 +136,22 @@ OUT_OF_BAG = Question(
             "n-from-sample",
             "The number of rows is taken from the sample's length or its largest index. Neither "
             "need be n, which is why n is an argument.",
-            when=lambda case, value: (
-                _left_out_below(len)(case, value)
-                or _left_out_below(lambda indices: max(indices, default=-1) + 1)(case, value)
-            ),
+            {"n": lambda indices: len(indices)},
+            {"n": lambda indices: max(indices, default=-1) + 1},
             raises="IndexError",
         ),
         Mistake("not-integers", "The indices are floats, which cannot pick rows from an array."),
         Mistake(
-            "first-row-missed",
-            "Row 0 is never reported. The rows are numbered from 0 to n - 1.",
-            when=lambda case, value: _lists(value, set(case.expected) - {0}),
-        ),
-        Mistake(
             "row-n-reported",
             "The result holds n, which is not a row. The rows are numbered from 0 to n - 1.",
-            when=lambda case, value: case.inputs["n"] in value,
+            when=lambda value, n: n in value,
         ),
         Mistake(
             "drawn-rows-remain",
             "Some rows that were drawn are in the result. Is every index looked at? If you remove "
             "items from a list while looping over it, the loop skips the item after each one "
             "removed.",
-            when=lambda case, value: (
-                set(case.expected) < set(value) <= set(range(case.inputs["n"]))
-            ),
+            when=lambda value, expected, n: set(expected) < set(value) <= set(range(n)),
         ),
         Mistake(
             "empty",
@@ -212,4 +162,5 @@ OUT_OF_BAG = Question(
     ),
     shrink=shrinker(bootstrap.out_of_bag, cut(indices=0), _fewer_rows, allowed=_keeps_its_kind),
     working=_working,
+    terms=_TERMS,
 )

@@ -1,20 +1,14 @@
 """`predict_with_spread`, whose mean and spread each earn their own marks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from ensemble_lab import bagging
-from ensemble_lab._judging.compare import (
-    brief,
-    equals_expected,
-    equals_in,
-    is_swapped,
-    part_like,
-    same,
-)
+from ensemble_lab._judging.compare import brief, equals_expected, equals_in
+from ensemble_lab._judging.formulas import either
 from ensemble_lab._judging.question import Case, Criterion, Mistake, Question
 from ensemble_lab._judging.shrinking import cut, round_numbers, shrinker
 from ensemble_lab._worker.probes import linear_model
@@ -26,18 +20,6 @@ ROW_NOT_TABLE = Mistake(
     "A model is given a single row, but it takes a table. Call it once on the whole of `X`.",
     raises="a model takes a table",
 )
-
-
-def divides_by_one_less(count: Callable[[Case], int], power: float) -> Callable[[Case, Any], Any]:
-    """For `Mistake.when`: the second half, a variance to that power, has n - 1 in place of n."""
-
-    def matches(case: Case, value: Any) -> Any:
-        n = count(case)
-        if n == 1:
-            return np.isnan(value[1]).all()
-        return same(value[1], case.expected[1] * (n / (n - 1)) ** power)
-
-    return matches
 
 
 def _solve(W: Any, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -64,11 +46,6 @@ def _spread_cases(rng: Generator) -> Iterator[Case]:
     yield _spread_case("edges", mixed, np.c_[[1, 3]])
 
 
-def _of_table(part: int, *wrong: Callable[[np.ndarray], Any]) -> Callable[[Case, Any], bool]:
-    """As `part_like`, for formulas in the table of predictions (models, rows)."""
-    return part_like(part, *(lambda W, X, f=f: f(np.array(W) @ X.T) for f in wrong))
-
-
 def _working(W: Any, X: np.ndarray) -> Iterator[str]:
     for row, predictions in enumerate(X @ np.transpose(W)):
         mean = predictions.mean()
@@ -92,96 +69,103 @@ PREDICT_WITH_SPREAD = Question(
     _spread_cases,
     equals_expected,
     (
-        Mistake("swapped", "The mean comes first, and the spread second.", when=is_swapped),
         Mistake(
             "wrong-axis",
             "The mean and the spread must each have shape (rows,). Average over the models, not "
             "over the rows or over everything, and leave no extra axis.",
-            when=lambda case, value: (
+            when=lambda value, X: (
                 isinstance(value, tuple | list)
                 and len(value) == 2
-                and any(np.shape(part) != case.expected[0].shape for part in value)
+                and any(np.shape(part) != (len(X),) for part in value)
             ),
         ),
         Mistake(
             "variance-not-std",
             "The spread is the variance. The standard deviation is its square root.",
-            when=part_like(1, lambda W, X: (W @ X.T).var(axis=0)),
+            lambda table: table.var(axis=0),
+            part=1,
         ),
         Mistake(
             "divides-by-m-minus-1",
             "Your spread divides by one less than the number of models. It must divide by their "
             "number, as NumPy does by default.",
-            when=divides_by_one_less(lambda case: len(case.inputs["W"]), power=0.5),
+            lambda table: table.std(axis=0, ddof=1),
+            part=1,
         ),
         Mistake(
             "standard-error",
             "The spread is too small by the square root of the number of models. Divide by their "
             "number once, inside the root, and not again or after it.",
-            when=_of_table(1, lambda p: p.std(axis=0) / len(p) ** 0.5),
+            lambda table: table.std(axis=0) / len(table) ** 0.5,
+            part=1,
         ),
         Mistake(
             "absolute-deviation",
             "The spread is the mean distance from the mean. For a standard deviation, average the "
             "squared distances, and take the root last.",
-            when=part_like(1, lambda W, X: np.abs((W - W.mean(axis=0)) @ X.T).mean(axis=0)),
+            lambda table: np.abs(table - table.mean(axis=0)).mean(axis=0),
+            part=1,
         ),
         Mistake(
             "not-the-mean",
             "The first result is the sum or the median of the predictions, not their mean.",
-            when=_of_table(0, lambda p: p.sum(axis=0), lambda p: np.median(p, axis=0)),
+            lambda table: either(table.sum(axis=0), np.median(table, axis=0)),
+            part=0,
         ),
         Mistake(
             "divided-by-rows",
             "A sum over the models is divided by the number of rows. Divide it by the number of "
             "models.",
-            when=_of_table(0, lambda p: p.sum(axis=0) / p.shape[1]),
+            lambda table, X: table.sum(axis=0) / len(X),
+            part=0,
         ),
         Mistake(
             "one-model-only",
             "Only one model's predictions are used. Is the list of predictions replaced inside "
             "the loop, or is the `return` inside it?",
-            when=_of_table(0, lambda p: p[0], lambda p: p[-1], lambda p: p[-1] / len(p)),
+            lambda table: either(table[0], table[-1], table[-1] / len(table)),
+            part=0,
         ),
         Mistake(
             "model-left-out",
             "The first model or the last is left out. Check where the loop starts and stops.",
-            when=_of_table(
-                0,
-                lambda p: p[1:].mean(axis=0),
-                lambda p: p[:-1].mean(axis=0),
-                lambda p: p[1:].sum(axis=0) / len(p),
-                lambda p: p[:-1].sum(axis=0) / len(p),
-            ),
+            lambda table: either(table[1:].mean(axis=0), table[1:].sum(axis=0) / len(table)),
+            lambda table: either(table[:-1].mean(axis=0), table[:-1].sum(axis=0) / len(table)),
+            part=0,
         ),
         Mistake(
             "squares-not-averaged",
             "The squared distances are added but not averaged. Divide by the number of models "
             "before taking the root.",
-            when=_of_table(1, lambda p: p.std(axis=0) * len(p) ** 0.5),
+            lambda table: table.std(axis=0) * len(table) ** 0.5,
+            part=1,
         ),
         Mistake(
             "mean-not-subtracted",
             "The predictions themselves are squared. Square their distances from the mean.",
-            when=_of_table(1, lambda p: (p**2).mean(axis=0) ** 0.5),
+            lambda table: (table**2).mean(axis=0) ** 0.5,
+            part=1,
         ),
         Mistake(
             "distances-cancel",
             "The spread is always 0. Distances from the mean add up to 0, so square each one "
             "before adding them.",
-            when=_of_table(1, lambda p: 0 * p[0]),
+            lambda X: np.zeros(len(X)),
+            part=1,
         ),
         Mistake(
             "range-not-std",
             "The spread is the distance from the lowest prediction to the highest. The standard "
             "deviation is wanted.",
-            when=_of_table(1, lambda p: np.ptp(p, axis=0), lambda p: np.ptp(p, axis=0) / 2),
+            lambda table: either(np.ptp(table, axis=0), np.ptp(table, axis=0) / 2),
+            part=1,
         ),
         Mistake(
             "one-overall-mean",
             "The distances are measured from the mean of the whole table. Each row of `X` has a "
             "mean of its own.",
-            when=_of_table(1, lambda p: ((p - p.mean()) ** 2).mean(axis=0) ** 0.5),
+            lambda table: ((table - table.mean()) ** 2).mean(axis=0) ** 0.5,
+            part=1,
         ),
         ROW_NOT_TABLE,
         Mistake(
@@ -196,9 +180,10 @@ PREDICT_WITH_SPREAD = Question(
             "The function fails when a model predicts integers. An array of integers cannot hold "
             "a mean, or another model's floats.",
             only="edges",
-            needs=lambda W, X: np.asarray(W[0]).dtype.kind == "i",
+            needs=lambda W: np.asarray(W[0]).dtype.kind == "i",
         ),
     ),
     shrink=shrinker(_solve, cut(W=0), cut(X=0), cut(1, W=1, X=1), round_numbers("W", "X")),
     working=_working,
+    terms={"table": lambda W, X: np.array(W) @ X.T},
 )

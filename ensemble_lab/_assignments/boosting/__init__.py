@@ -2,9 +2,7 @@
 
 from ensemble_lab._assignments.boosting.adaboost_round import ADABOOST_ROUND
 from ensemble_lab._assignments.boosting.fit_gradient_boosting import FIT_GRADIENT_BOOSTING
-from ensemble_lab._assignments.boosting.predict_gradient_boosting import (
-    PREDICT_GRADIENT_BOOSTING,
-)
+from ensemble_lab._assignments.boosting.predict_gradient_boosting import PREDICT_GRADIENT_BOOSTING
 from ensemble_lab._assignments.boosting.second_subset import SECOND_SUBSET
 from ensemble_lab._assignments.boosting.third_classifier import PREDICT_THREE, THIRD_SUBSET
 

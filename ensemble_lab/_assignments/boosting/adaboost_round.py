@@ -1,18 +1,15 @@
 """`adaboost_round`, whose alpha and weights each earn their own marks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from ensemble_lab._judging.compare import brief, equals_in, is_swapped, part_like, same
+from ensemble_lab._judging.compare import brief, equals_in, same
+from ensemble_lab._judging.formulas import AnyOf, either
 from ensemble_lab._judging.question import Case, Criterion, Formula, Mistake, Question
-from ensemble_lab._judging.shrinking import (
-    Inputs,
-    shrinker,
-    subsets,
-)
+from ensemble_lab._judging.shrinking import Inputs, shrinker, subsets
 from ensemble_lab.adaboost import adaboost_round
 
 
@@ -39,45 +36,23 @@ def _cases(rng: Generator) -> Iterator[Case]:
     yield case("edges", 7, rng.uniform(0.6, 0.95))
 
 
-def _alpha_like(*wrong: Callable[..., Any]) -> Callable[[Case, Any], bool]:
-    """For `Mistake.when`: alpha is one of these formulas in the right alpha and the misses."""
-    return lambda case, value: (
-        not same(value[0], case.expected[0])
-        and any(same(value[0], f(case.expected[0], case.inputs["wrong"])) for f in wrong)
-    )
+def _alpha(error: float) -> float:
+    return np.log((1 - error) / error) / 2
 
 
-def _multiplied(*factors: tuple[float, float]) -> Callable[[Case, Any], bool]:
-    """For `Mistake.when`: misses and hits are in proportion to exp of these multiples of alpha."""
-
-    def matches(case: Case, value: Any) -> bool:
-        weights, wrong = case.inputs.values()
-        new = (weights * np.exp(np.where(wrong, *pair) * case.expected[0]) for pair in factors)
-        return any(same(value[1] / np.sum(value[1]), w / w.sum()) for w in new)
-
-    return Formula(matches)
+def _in_proportion(products: np.ndarray) -> AnyOf:
+    shares = products / products.sum()
+    return AnyOf(shares, lambda value: same(value / np.sum(value), shares))
 
 
-def _forgets_weights(case: Case, value: Any) -> bool:
-    factors = np.exp(np.where(case.inputs["wrong"], 1, -1) * case.expected[0])
-    return same(value[1], factors / factors.sum())
-
-
-def _of_error(*wrong: Callable[[float], Any]) -> Callable[[Case, Any], bool]:
-    """For `Mistake.when`: alpha is one of these formulas in the weighted error."""
-    return part_like(0, *(lambda weights, missed, f=f: f(weights[missed].sum()) for f in wrong))
-
-
-def _updated(*wrong: Callable[..., Any]) -> Callable[[Case, Any], bool]:
-    """For `Mistake.when`: the weights are in proportion to a formula in the old ones, the signs
-    (1 for a miss and -1 for a hit) and alpha."""
-
-    def matches(case: Case, value: Any) -> bool:
-        weights, missed = case.inputs.values()
-        new = (f(weights, np.where(missed, 1, -1), case.expected[0]) for f in wrong)
-        return any(same(value[1] / np.sum(value[1]), w / w.sum()) for w in new)
-
-    return Formula(matches)
+_TERMS: dict[str, Formula] = {
+    "e": lambda weights, wrong: weights[wrong].sum(),
+    "alpha": lambda expected: expected[0],
+    "signs": lambda wrong: np.where(wrong, 1, -1),
+    "factors": lambda signs, alpha: np.exp(signs * alpha),
+    "products": lambda weights, factors: weights * factors,
+    "result": _in_proportion,
+}
 
 
 def _rounder_weights(inputs: Inputs) -> Iterator[Inputs]:
@@ -123,154 +98,154 @@ ADABOOST_ROUND = Question(
     equals_in(0, 1),
     (
         Mistake(
-            "swapped",
-            "Alpha comes first, and the new weights second.",
-            when=is_swapped,
-        ),
-        Mistake(
             "error-not-weighted",
             "The error is the plain share of rows that are wrong. It should be their total weight, "
             "so that rows which earlier members missed count for more.",
-            when=_alpha_like(lambda alpha, wrong: np.log(1 / wrong.mean() - 1) / 2),
+            lambda wrong: _alpha(wrong.mean()),
+            part=0,
         ),
         Mistake(
             "error-averaged",
             "The weighted error is divided by the number of rows. The weights already sum to 1, "
             "so it is a sum and not a mean.",
-            when=_alpha_like(
-                lambda alpha, wrong: np.log(len(wrong) * (1 + np.exp(2 * alpha)) - 1) / 2
-            ),
+            lambda e, wrong: _alpha(e / len(wrong)),
+            part=0,
         ),
         Mistake(
             "error-counted",
             "The error is the number of misses, or the mean of their weights. It should be their "
             "total weight.",
-            when=part_like(
-                0,
-                *(
-                    lambda w, missed, f=f: np.log(1 / f(w[missed]) - 1) / 2
-                    for f in (np.mean, np.size)
-                ),
-            ),
+            lambda weights, wrong: either(_alpha(weights[wrong].mean()), _alpha(wrong.sum())),
+            part=0,
         ),
         Mistake(
             "alpha-brackets",
             "The brackets in alpha are misplaced. Divide the whole of 1 minus the error by the "
             "error, take the logarithm of that, and halve it last.",
-            when=_of_error(
-                lambda e: np.log(1 - e) / e / 2,
-                lambda e: np.log((1 - e) / e / 2),
-                lambda e: np.log(1 - e / e) / 2,
-                lambda e: np.log(1 - e) / np.log(e) / 2,
-                lambda e: 1 / (2 * np.log((1 - e) / e)),
-                lambda e: np.log(1 / e) / 2,
-            ),
+            lambda e: np.log(1 - e) / e / 2,
+            lambda e: np.log((1 - e) / e / 2),
+            lambda e: np.log(1 - e / e) / 2,
+            lambda e: np.log(1 - e) / np.log(e) / 2,
+            lambda e: 1 / (2 * np.log((1 - e) / e)),
+            lambda e: np.log(1 / e) / 2,
+            part=0,
         ),
         Mistake(
             "logarithm-missing",
             "Alpha has no logarithm in it.",
-            when=_of_error(lambda e: (1 - e) / e / 2, lambda e: np.sqrt((1 - e) / e)),
+            lambda e: either((1 - e) / e / 2, np.sqrt((1 - e) / e)),
+            part=0,
         ),
         Mistake(
             "error-not-alpha",
             "The first result is the weighted error. Alpha is wanted.",
-            when=_of_error(lambda e: e),
+            lambda e: e,
+            part=0,
         ),
         Mistake(
             "half-missing",
             "Alpha is twice too large. Some books leave out the half, but this contract has it.",
-            when=_alpha_like(lambda alpha, wrong: 2 * alpha),
+            lambda alpha: 2 * alpha,
+            part=0,
         ),
         Mistake(
             "not-natural-log",
             "The logarithm has the wrong base. Alpha uses the natural one, which `exp` undoes.",
-            when=_alpha_like(lambda a, wrong: a / np.log(2), lambda a, wrong: a / np.log(10)),
+            lambda alpha: either(alpha / np.log(2), alpha / np.log(10)),
+            part=0,
         ),
         Mistake(
             "alpha-sign",
             "Alpha has the wrong sign. Is the fraction upside down, or does the error add up the "
             "hits? `wrong` is true for the misses, and alpha is positive for an error below a "
             "half.",
-            when=_alpha_like(lambda alpha, wrong: -alpha),
+            lambda alpha: -alpha,
+            part=0,
         ),
         Mistake(
             "not-normalised",
             "The new weights are in the right proportions, but do not sum to 1. Divide them by "
             "their own sum, after the update.",
-            when=lambda case, value: (
-                _multiplied((1, -1))(case, value) and not same(sum(value[1]), 1.0)
-            ),
+            when=lambda value, result: result.allows(value[1]) and not same(sum(value[1]), 1.0),
         ),
         Mistake(
             "update-flipped",
             "The update runs backwards. If the error is below a half, the misses gain weight "
             "and the hits lose it.",
-            when=_multiplied((-1, 1), (-1, 0)),
+            {"signs": lambda signs: -signs},
+            {"signs": lambda wrong: -1 * wrong},
+            part=1,
         ),
         Mistake(
             "one-side-updated",
             "Only the misses are changed, or only the hits, so the update is half as strong as it "
             "should be. Afterwards the misses must hold exactly half of the weight.",
-            when=_multiplied((1, 0)),
+            {"signs": lambda wrong: 1 * wrong},
+            part=1,
         ),
         Mistake(
             "update-doubled",
             "The update is twice as strong as it should be. The exponent is alpha for a miss and "
             "minus alpha for a hit, and afterwards the misses hold exactly half of the weight.",
-            when=_multiplied((2, -2)),
+            {"signs": lambda signs: 2 * signs},
+            part=1,
         ),
         Mistake(
             "weights-unchanged",
             "The weights keep their old proportions. Do misses and hits get the same factor, or "
             "are the old weights returned?",
-            when=_multiplied((0, 0)),
+            {"factors": 1},
+            part=1,
         ),
         Mistake(
             "exp-missing",
             "The weights are changed by alpha itself. Each is multiplied by the exponential of "
             "alpha, or of minus alpha.",
-            when=_updated(
-                lambda w, s, a: w * s * a,
-                lambda w, s, a: w * a**s,
-                lambda w, s, a: w * (1 + s * a),
-                lambda w, s, a: w + s * a,
-                lambda w, s, a: w * np.where(s > 0, a, 1),
-            ),
+            {"factors": lambda signs, alpha: signs * alpha},
+            {"factors": lambda signs, alpha: alpha**signs},
+            {"factors": lambda signs, alpha: 1 + signs * alpha},
+            {"factors": lambda wrong, alpha: np.where(wrong, alpha, 1)},
+            {"products": lambda weights, signs, alpha: weights + signs * alpha},
+            part=1,
         ),
         Mistake(
             "factor-added",
             "The factors are added to the weights. Multiply by them.",
-            when=_updated(lambda w, s, a: w + np.exp(s * a)),
+            {"products": lambda weights, factors: weights + factors},
+            part=1,
         ),
         Mistake(
             "alpha-missing",
             "The exponent leaves out alpha.",
-            when=_updated(lambda w, s, a: w * np.exp(s)),
+            {"alpha": 1},
+            part=1,
         ),
         Mistake(
             "hits-lose-everything",
             "The hits get a weight of 0. They keep their weight, multiplied by a factor below 1.",
-            when=_multiplied((1, -np.inf)),
+            {"factors": lambda wrong: wrong},
+            part=1,
         ),
         Mistake(
             "old-weights-forgotten",
             "The new weights depend only on this round. Multiply the old ones, which remember all "
             "the earlier rounds.",
-            when=_forgets_weights,
+            {"products": lambda factors: factors},
+            part=1,
         ),
         Mistake(
             "error-of-a-half-or-more",
             "The function fails when the error is a half or more. The same formulas hold then, "
             "and alpha is 0 or negative: do not clip it, stop early, or reverse the member.",
             only="edges",
-            needs=lambda weights, wrong: weights[wrong].sum() >= 0.5,
+            needs=lambda e: e >= 0.5,
         ),
         Mistake(
             "tiny-error",
             "The function fails when the error is tiny. Do not clip it, round it, or add anything "
             "to it.",
             only="edges",
-            needs=lambda weights, wrong: weights[wrong].sum() < 0.1,
+            needs=lambda e: e < 0.1,
         ),
         Mistake(
             "extreme-error",
@@ -281,4 +256,5 @@ ADABOOST_ROUND = Question(
     ),
     shrink=shrinker(adaboost_round, _rounder_weights, allowed=_is_allowed),
     working=_working,
+    terms=_TERMS,
 )

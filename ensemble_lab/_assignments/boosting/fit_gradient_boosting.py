@@ -1,21 +1,16 @@
 """`fit_gradient_boosting`, judged by replaying the rounds that a recording learner saw."""
 
 from collections.abc import Callable, Iterator
-from itertools import accumulate
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from ensemble_lab._judging.compare import brief, same, show
-from ensemble_lab._judging.question import Case, Criterion, Failure, Mistake, Question
-from ensemble_lab._judging.shrinking import (
-    Inputs,
-    choose,
-    cut,
-    rank,
-    shrinker,
-)
+from ensemble_lab._judging.formulas import AnyOf
+from ensemble_lab._judging.question import Case, Criterion, Failure, Formula, Mistake, Question
+from ensemble_lab._judging.shrinking import Inputs, choose, cut, rank, shrinker
 from ensemble_lab._worker.probes.boosting import group_means
 from ensemble_lab.gradient_boosting import fit_gradient_boosting
 
@@ -89,30 +84,30 @@ def _judge_rounds(case: Case, value: Any) -> Failure | None:
     return None
 
 
-def _taught(*wrong: Callable[..., Any]) -> Callable[[Case, Any], bool]:
-    """For `Mistake.when`: the targets are one of these formulas in y, the rate and the steps."""
+def _taught(wrong: Callable[..., Any]) -> Formula:
+    """The booster whose targets are this formula in y, the rate and the steps so far."""
 
-    def matches(case: Case, value: Any) -> bool:
-        _, y, _, rate = case.inputs.values()
-        steps = _steps(value)
-        given = np.array(_targets(case, value))
-        complete = len(given) == case.inputs["n_rounds"]
-        return complete and any(
-            same(given, np.broadcast_to(f(y, rate, steps), steps.shape), atol=1e-4) for f in wrong
-        )
+    def rounds(case: Case, X: np.ndarray, y: np.ndarray, n_rounds: int) -> AnyOf:
+        steps = np.zeros((n_rounds + 1, len(y)))
+        learnt = []
+        for number in range(n_rounds):
+            targets = wrong(y, case.inputs["learning_rate"], steps[: number + 1])
+            steps[number + 1] = group_means(X[:, number % X.shape[1]], targets)
+            learnt.append((X, targets, steps[number + 1]))
+        right = [targets for _, targets, _ in learnt]
+        example = {"start": y.mean(), "learnt": learnt}
+        return AnyOf(example, lambda value: same(_targets(case, value), right, atol=1e-4))
 
-    return matches
+    return rounds
 
 
 def _residuals(y: np.ndarray, rate: float, steps: np.ndarray) -> np.ndarray:
-    return y - y.mean() - rate * steps.cumsum(axis=0)
+    return y - y.mean() - rate * steps.sum(axis=0)
 
 
 def _shrinking_everything(y: np.ndarray, rate: float, steps: np.ndarray) -> np.ndarray:
     """The residuals if the whole running prediction is multiplied by the rate in each round."""
-    return y - np.array(
-        list(accumulate(steps[1:], lambda f, h: rate * (f + h), initial=np.full(len(y), y.mean())))
-    )
+    return y - reduce(lambda total, step: rate * (total + step), steps[1:], y.mean())
 
 
 def _rounder_targets(inputs: Inputs) -> Iterator[Inputs]:
@@ -161,107 +156,95 @@ FIT_GRADIENT_BOOSTING = Question(
             "no-residuals",
             "Every model learns the same targets, so none corrects the others. After each round, "
             "update the ensemble's predictions and work out the residuals again.",
-            when=_taught(lambda y, rate, steps: y, lambda y, rate, steps: y - y.mean()),
+            _taught(lambda y, rate, steps: y),
+            _taught(lambda y, rate, steps: y - y.mean()),
         ),
         Mistake(
             "start-left-out",
             "The residuals leave out the start. The ensemble begins by predicting the mean of `y`, "
             "so the first model learns what that leaves.",
-            when=_taught(lambda y, rate, steps: y - rate * steps.cumsum(axis=0)),
+            _taught(lambda y, rate, steps: y - rate * steps.sum(axis=0)),
         ),
         Mistake(
             "fit-not-shrunk",
             "While fitting, each model is added in full, although prediction will shrink it. The "
             "residuals must be those of the shrunken ensemble.",
-            when=_taught(lambda y, rate, steps: y - y.mean() - steps.cumsum(axis=0)),
+            _taught(lambda y, rate, steps: _residuals(y, 1, steps)),
             section="shrinkage",
         ),
         Mistake(
             "sign",
             "A sign is wrong. A residual is the target minus the prediction, and each model is "
             "added to the prediction.",
-            when=_taught(
-                lambda y, rate, steps: y.mean() + rate * steps.cumsum(axis=0) - y,
-                lambda y, rate, steps: y - y.mean() + rate * steps.cumsum(axis=0),
-            ),
+            _taught(lambda y, rate, steps: -_residuals(y, rate, steps)),
+            _taught(lambda y, rate, steps: _residuals(y, -rate, steps)),
         ),
         Mistake(
             "last-model-only",
             "The residuals take account of the latest model alone. The ensemble is the start and "
             "all the models so far.",
-            when=_taught(
-                lambda y, rate, steps: y - y.mean() - rate * steps,
-                lambda y, rate, steps: np.vstack([y - y.mean(), y - rate * steps[1:]]),
-            ),
+            _taught(lambda y, rate, steps: _residuals(y, rate, steps[-1:])),
+            _taught(lambda y, rate, steps: y - (rate * steps[-1] if len(steps) > 1 else y.mean())),
         ),
         Mistake(
             "targets-scaled",
             "The residuals are multiplied by something before the learner sees them. Give it them "
             "as they are, and let the learning rate shrink the model's predictions.",
-            when=_taught(
-                lambda y, rate, steps: rate * (y - y.mean() - steps.cumsum(axis=0)),
-                lambda y, rate, steps: rate * (y - y.mean() - rate * steps.cumsum(axis=0)),
-                lambda y, rate, steps: 2 * (y - y.mean() - rate * steps.cumsum(axis=0)),
-            ),
+            _taught(lambda y, rate, steps: rate * _residuals(y, 1, steps)),
+            _taught(lambda y, rate, steps: rate * _residuals(y, rate, steps)),
+            _taught(lambda y, rate, steps: 2 * _residuals(y, rate, steps)),
             section="shrinkage",
         ),
         Mistake(
             "rate-applied-twice",
             "The learning rate is applied twice to each model. Multiply by it once.",
-            when=_taught(lambda y, rate, steps: _residuals(y, rate**2, steps)),
+            _taught(lambda y, rate, steps: _residuals(y, rate**2, steps)),
             section="shrinkage",
         ),
         Mistake(
             "rate-inverted",
             "Each model is divided by the learning rate. Multiply by it.",
-            when=_taught(lambda y, rate, steps: _residuals(y, 1 / rate, steps)),
+            _taught(lambda y, rate, steps: _residuals(y, 1 / rate, steps)),
             section="shrinkage",
         ),
         Mistake(
             "everything-shrunk",
             "The learning rate multiplies the start, or the whole running prediction. It shrinks "
             "only each new model.",
-            when=_taught(
-                _shrinking_everything,
-                lambda y, rate, steps: y - rate * (y.mean() + steps.cumsum(axis=0)),
-            ),
+            _taught(_shrinking_everything),
+            _taught(lambda y, rate, steps: y - rate * (y.mean() + steps.sum(axis=0))),
             section="shrinkage",
         ),
         Mistake(
             "residuals-added-back",
             "The residuals themselves are added to the prediction. Add what the new model "
             "predicts for `X`, which only approximates them.",
-            when=_taught(lambda y, rate, steps: (y - y.mean()) * (1 - rate) ** np.c_[: len(steps)]),
+            _taught(lambda y, rate, steps: (y - y.mean()) * (1 - rate) ** (len(steps) - 1)),
         ),
         Mistake(
             "residuals-lose-sign",
             "The learner gets the size of each residual, its square or its sign. It needs the "
             "residual itself.",
-            when=_taught(
-                *(
-                    lambda y, rate, steps, f=f: f(_residuals(y, rate, steps))
-                    for f in (np.abs, np.square, np.sign)
-                )
-            ),
+            _taught(lambda y, rate, steps: np.abs(_residuals(y, rate, steps))),
+            _taught(lambda y, rate, steps: _residuals(y, rate, steps) ** 2),
+            _taught(lambda y, rate, steps: np.sign(_residuals(y, rate, steps))),
         ),
         Mistake(
             "learns-predictions",
             "The learner is given the ensemble's predictions. It needs what they leave of `y`.",
-            when=_taught(lambda y, rate, steps: y - _residuals(y, rate, steps)),
+            _taught(lambda y, rate, steps: y - _residuals(y, rate, steps)),
         ),
         Mistake(
             "subtracted-again",
             "The whole prediction is subtracted from residuals that already allow for it. "
             "Subtract it from `y`, or subtract only the new model from the residuals.",
-            when=_taught(
-                lambda y, rate, steps: y - (y - _residuals(y, rate, steps)).cumsum(axis=0),
-                lambda y, rate, steps: y - y.mean() - rate * steps.cumsum(axis=0).cumsum(axis=0),
-            ),
+            _taught(lambda y, rate, steps: y - (y.mean() + rate * steps.cumsum(axis=0)).sum(0)),
+            _taught(lambda y, rate, steps: _residuals(y, rate, steps.cumsum(axis=0))),
         ),
         Mistake(
             "first-model-learns-y",
             "The first model learns `y` itself. Subtract the start before the first round too.",
-            when=_taught(lambda y, rate, steps: np.vstack([y, _residuals(y, rate, steps)[1:]])),
+            _taught(lambda y, rate, steps: _residuals(y, rate, steps) if len(steps) > 1 else y),
         ),
         Mistake(
             "learner-misused",
@@ -288,14 +271,14 @@ FIT_GRADIENT_BOOSTING = Question(
             "no-rounds",
             "The function fails when `n_rounds` is 0. It then returns the start and an empty list.",
             only="edges",
-            needs=lambda X, y, n_rounds, rate: n_rounds == 0,
+            needs=lambda n_rounds: n_rounds == 0,
         ),
         Mistake(
             "integer-targets",
             "The function fails when `y` holds integers. An array made with "
             "`np.full_like(y, ...)` or `y.copy()` is then of integers too, and loses fractions.",
             only="edges",
-            needs=lambda X, y, *_: y.dtype.kind == "i",
+            needs=lambda y: y.dtype.kind == "i",
         ),
     ),
     shrink=shrinker(

@@ -8,14 +8,10 @@ import numpy as np
 from numpy.random import Generator
 
 from ensemble_lab._assignments.bagging.predict_with_spread import LINEAR_MODELS, ROW_NOT_TABLE
-from ensemble_lab._judging.compare import brief, equals_expected, like
-from ensemble_lab._judging.question import Case, Criterion, Mistake, Question
-from ensemble_lab._judging.shrinking import (
-    choose,
-    cut,
-    round_numbers,
-    shrinker,
-)
+from ensemble_lab._judging.common_mistakes import sum_mistakes
+from ensemble_lab._judging.compare import brief, equals_expected
+from ensemble_lab._judging.question import Case, Criterion, Formula, Mistake, Question
+from ensemble_lab._judging.shrinking import choose, cut, round_numbers, shrinker
 from ensemble_lab._worker.probes import linear_model
 from ensemble_lab.gradient_boosting import predict_gradient_boosting
 
@@ -29,10 +25,6 @@ def _predict_case(criterion: str, start: float, W: Any, X: Any, learning_rate: f
     call = f"{LINEAR_MODELS}\npredict_gradient_boosting(start, models, X, learning_rate)"
     expected = _solve(start, W, X, learning_rate)
     return Case(criterion, inputs, expected, "boosting.staged", call=call)
-
-
-def _total(W: np.ndarray, X: np.ndarray) -> np.ndarray:
-    return (W @ X.T).sum(axis=0)
 
 
 def _predict_cases(rng: Generator) -> Iterator[Case]:
@@ -51,8 +43,15 @@ def _predict_cases(rng: Generator) -> Iterator[Case]:
         yield _predict_case(criterion, int(rng.integers(1, 9)) + 0.25, W, X - 0.75, rate)
 
 
-def _shrunk_in_turn(start: float, W: np.ndarray, X: np.ndarray, rate: float) -> Any:
-    return reduce(lambda total, step: rate * (total + step), W @ X.T, np.full(len(X), start))
+_TERMS: dict[str, Formula] = {
+    "steps": lambda W, X: W @ X.T,
+    "result": lambda start, steps, learning_rate: start + learning_rate * steps.sum(axis=0),
+}
+
+
+def _shrunk_in_turn(start: float, steps: np.ndarray, learning_rate: float) -> Any:
+    first = np.full(steps.shape[1], start)
+    return reduce(lambda total, step: learning_rate * (total + step), steps, first)
 
 
 def _working(start: float, W: np.ndarray, X: np.ndarray, rate: float) -> Iterator[str]:
@@ -75,111 +74,53 @@ PREDICT_GRADIENT_BOOSTING = Question(
     _predict_cases,
     equals_expected,
     (
-        Mistake(
-            "start-left-out",
-            "The start is left out. The models learnt only what the mean of `y` did not explain.",
-            when=like(lambda start, W, X, rate: rate * _total(W, X)),
-            section="residuals",
-        ),
-        Mistake(
-            "not-shrunk",
-            "The learning rate is not used. Each model must count for the same fraction as it did "
-            "in fitting.",
-            when=like(lambda start, W, X, rate: start + _total(W, X)),
-        ),
-        Mistake(
-            "start-shrunk",
-            "The start is multiplied by the learning rate too. Only the models are shrunk.",
-            when=like(lambda start, W, X, rate: rate * (start + _total(W, X))),
-        ),
-        Mistake(
-            "models-averaged",
-            "The models are averaged, as in bagging. In boosting each is a correction to those "
-            "before it, so they are added.",
-            when=like(lambda start, W, X, rate: start + rate * _total(W, X) / len(W)),
-            section="residuals",
-        ),
+        *sum_mistakes("model", "residuals"),
         Mistake(
             "last-model-only",
             "Only the last model counts. Add each model to a running total.",
-            when=like(
-                lambda start, W, X, rate: start + rate * _total(W[-1:], X),
-                lambda start, W, X, rate: rate * _total(W[-1:], X),
-            ),
-            section="residuals",
-        ),
-        Mistake(
-            "first-model-only",
-            "Only the first model counts. Is the `return` inside the loop?",
-            when=like(lambda start, W, X, rate: start + rate * _total(W[:1], X)),
-            section="residuals",
-        ),
-        Mistake(
-            "model-left-out",
-            "The first model or the last is left out. The start is not in the list, so all of them "
-            "count.",
-            when=like(
-                lambda start, W, X, rate: start + rate * _total(W[1:], X),
-                lambda start, W, X, rate: start + rate * _total(W[:-1], X),
-            ),
+            {"steps": slice(-1, None), "start": 0},
             section="residuals",
         ),
         Mistake(
             "summed-over-rows",
             "Every row gets the same total, since the sum runs over the rows as well. Give it an "
             "`axis`.",
-            when=like(lambda start, W, X, rate: np.full(len(X), start + rate * _total(W, X).sum())),
+            {"steps": lambda steps, X: np.full((1, len(X)), steps.sum())},
             section="residuals",
         ),
         Mistake(
             "start-repeated",
             "The start is added once for every model. It counts only once.",
-            when=like(lambda start, W, X, rate: len(W) * start + rate * _total(W, X)),
-            section="residuals",
-        ),
-        Mistake(
-            "sign",
-            "The models are subtracted. They predict what is missing, so they are added.",
-            when=like(lambda start, W, X, rate: start - rate * _total(W, X)),
+            {"start": lambda start, steps: len(steps) * start},
             section="residuals",
         ),
         Mistake(
             "total-shrunk-each-round",
             "The whole running total is multiplied by the learning rate in each round. Shrink "
             "only the new model.",
-            when=like(_shrunk_in_turn),
+            _shrunk_in_turn,
         ),
         Mistake(
             "rate-misapplied",
             "The learning rate is squared, divided by, or added. Multiply each model's prediction "
             "by it, once.",
-            when=like(
-                lambda start, W, X, rate: start + rate**2 * _total(W, X),
-                lambda start, W, X, rate: start + _total(W, X) / rate,
-                lambda start, W, X, rate: start + rate * len(W) + _total(W, X),
-            ),
+            {"learning_rate": lambda learning_rate: learning_rate**2},
+            {"learning_rate": lambda learning_rate: 1 / learning_rate},
+            lambda start, steps, learning_rate: start + (learning_rate + steps).sum(axis=0),
         ),
         Mistake(
             "rate-decays",
             "Later models are shrunk more than earlier ones. Every model gets the same learning "
             "rate.",
-            when=like(
-                *(
-                    lambda start, W, X, rate, k=k: start + rate ** (k + np.arange(len(W))) @ W @ X.T
-                    for k in (0, 1)
-                )
+            lambda start, steps, learning_rate: (
+                start + learning_rate ** np.r_[: len(steps)] @ steps
             ),
+            {"steps": lambda steps, learning_rate: learning_rate ** np.c_[: len(steps)] * steps},
         ),
         Mistake(
             "fractions-dropped",
             "The start has lost its fraction, as it does in an array of integers.",
-            when=like(lambda start, W, X, rate: int(start) + rate * _total(W, X)),
-        ),
-        Mistake(
-            "wrong-shape",
-            "The result must have one value for each row of `X`, even when there are no models. "
-            "Its shape is different.",
-            when=lambda case, value: np.shape(value) != case.expected.shape,
+            {"start": lambda start: int(start)},
         ),
         ROW_NOT_TABLE,
         Mistake(
@@ -198,4 +139,5 @@ PREDICT_GRADIENT_BOOSTING = Question(
         choose("learning_rate", 0.5),
     ),
     working=_working,
+    terms=_TERMS,
 )

@@ -1,6 +1,7 @@
 """`second_subset`, judged by what must hold of many subsets."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,30 +15,16 @@ from ensemble_lab._judging.sampling import (
     GENERATOR_IGNORED,
     draw_seed,
     from_generator,
-    reseeded_call,
-    seeded_call,
+    sampler_case,
 )
-from ensemble_lab._judging.shrinking import (
-    cut,
-    shrinker,
-)
+from ensemble_lab._judging.shrinking import cut, shrinker
 
+_case = partial(sampler_case, "second_subset(correct, rng)")
 NOT_INDICES = Mistake(
     "not-indices",
     "The result must be one flat sequence of integer row numbers: not booleans, not "
     "floats, and not a pair or the tuple that `np.where` returns.",
 )
-
-
-def _subset_case(criterion: str, correct: Any, seed: int, repeats: int = 1) -> Case:
-    inputs = {"correct": np.asarray(correct, dtype=bool)}
-    call = "second_subset(correct, rng)"
-    options = {"seed": seed}
-    if criterion == "generator":
-        call = reseeded_call(call, seed)
-        return Case(criterion, inputs, None, "boosting.reseeded_subsets", options, call)
-    call = seeded_call(call, seed, repeats)
-    return Case(criterion, inputs, None, "boosting.subsets", options | {"repeats": repeats}, call)
 
 
 def _subset_cases(rng: Generator) -> Iterator[Case]:
@@ -59,7 +46,7 @@ def _subset_cases(rng: Generator) -> Iterator[Case]:
         correct = rng.permutation(hits + misses) < hits
         if criterion == "generator":  # in runs, which are short to show
             correct = np.sort(correct)
-        yield _subset_case(criterion, correct, draw_seed(rng), repeats)
+        yield _case(criterion, draw_seed(rng), repeats, correct=correct)
 
 
 def _unbalanced(correct: np.ndarray, subset: Any) -> Failure | None:
@@ -130,10 +117,9 @@ def _judge_uniform(case: Case, subsets: Any) -> Failure | None:
     return None
 
 
-def _is_half_size(case: Case, subsets: Any) -> bool:
+def _is_half_size(value: Any, correct: np.ndarray) -> bool:
     """Whether the size is that of one half, and the rows are not simply the misses."""
-    correct = case.inputs["correct"]
-    rows = as_indices(subsets[0])
+    rows = as_indices(value[0])
     half = min(correct.sum(), (~correct).sum())
     return rows is not None and len(rows) == half and set(rows) != set(np.flatnonzero(~correct))
 
@@ -163,7 +149,7 @@ SECOND_SUBSET = Question(
         Criterion("uniform", "every choice of rows is equally likely", 1.5, _judge_uniform),
         from_generator("the choice comes from rng", 1),
     ),
-    _subset_case("balanced", [1, 0, 1, 1, 0, 1], 0),
+    _case("balanced", 0, correct=np.array([1, 0, 1, 1, 0, 1], dtype=bool)),
     _subset_cases,
     _judge_subsets,
     (
@@ -209,8 +195,10 @@ SECOND_SUBSET = Question(
             "not-random",
             "The same rows are chosen every time. Choose them with the `rng` that is passed in: "
             "the first rows of a sorted table are not a fair sample of it.",
-            when=lambda case, runs: (
-                case.criteria == "generator" and same(runs[0], runs[1]) and same(runs[0], runs[2])
+            when=lambda case, value: (
+                case.criteria == "generator"
+                and same(value[0], value[1])
+                and same(value[0], value[2])
             ),
         ),
         Mistake(

@@ -9,22 +9,17 @@ from numpy.random import Generator
 
 from ensemble_lab import boosting
 from ensemble_lab._assignments.boosting.second_subset import NOT_INDICES
-from ensemble_lab._judging.compare import (
-    as_indices,
-    brief,
-    equals_expected,
-    is_cut_short,
-    like,
-    same,
-    show,
-)
+from ensemble_lab._judging.common_mistakes import ROW_MISTAKES, STRINGS_CUT_SHORT
+from ensemble_lab._judging.compare import as_indices, brief, equals_expected, same, show
+from ensemble_lab._judging.formulas import either
 from ensemble_lab._judging.labels import draw_labels, has_unusual_labels
 from ensemble_lab._judging.question import Case, Criterion, Failure, Formula, Mistake, Question
-from ensemble_lab._judging.shrinking import (
-    cut,
-    relabel,
-    shrinker,
-)
+from ensemble_lab._judging.shrinking import cut, relabel, shrinker
+
+_TERMS: dict[str, Formula] = {
+    "n": lambda first: len(first),
+    "differ": lambda first, second: first != second,
+}
 
 
 def _predictions(rng: Generator, kind: str, n_labels: int, n_models: int, n: int) -> np.ndarray:
@@ -88,68 +83,38 @@ THIRD_SUBSET = Question(
             "agreements",
             "These are the rows on which the two agree, where the third is never asked. It needs "
             "the rows on which they differ.",
-            when=like(lambda first, second: np.flatnonzero(first == second)),
+            lambda differ: np.flatnonzero(~differ),
         ),
-        Mistake(
-            "mask-not-indices",
-            "The result has one true or false for each row. The numbers of the rows are wanted.",
-            when=like(np.not_equal),
-        ),
-        Mistake(
-            "nested",
-            "The indices are wrapped in a tuple or a second axis, as `np.where` and `np.argwhere` "
-            "return them. Return one flat sequence.",
-            when=lambda case, value: np.ndim(value) == 2 and same(np.ravel(value), case.expected),
-        ),
-        Mistake(
-            "count-not-indices",
-            "The result is how many rows differ. The numbers of those rows are wanted.",
-            when=like(lambda first, second: np.sum(first != second)),
-        ),
-        Mistake(
-            "first-only",
-            "Only the first disagreement is reported. Is the `return` inside the loop, or is "
-            "there a `[0]` too many?",
-            when=Formula(lambda case, value: same(np.ravel(value), case.expected[:1])),
-        ),
-        Mistake(
-            "last-row-missed",
-            "The last row is never compared. `range(len(first))` already stops at it.",
-            when=like(lambda first, second: np.flatnonzero((first != second)[:-1])),
-        ),
-        Mistake(
-            "first-row-missed",
-            "Row 0 is never reported. The rows are numbered from 0.",
-            when=like(lambda first, second: np.flatnonzero((first != second)[1:]) + 1),
-        ),
+        *ROW_MISTAKES,
         Mistake(
             "labels-not-indices",
             "The result holds the labels of the rows, not their indices.",
-            when=like(lambda a, b: a[a != b], lambda a, b: b[a != b]),
+            lambda first, second, differ: either(first[differ], second[differ]),
         ),
         Mistake(
             "found-by-label",
             "Each index is that of the first row with the same label, as `.index` finds it. Keep "
             "the number of the row as you loop.",
-            when=like(
-                lambda a, b: _first_with_label(a, a != b), lambda a, b: _first_with_label(b, a != b)
-            ),
+            lambda first, differ: _first_with_label(first, differ),
+            lambda second, differ: _first_with_label(second, differ),
         ),
         Mistake(
             "compared-as-sets",
             "The two arrays are compared as sets of labels. Compare them row by row.",
-            when=like(np.setdiff1d, np.setxor1d, lambda a, b: np.flatnonzero(~np.isin(a, b))),
+            lambda first, second: either(np.setdiff1d(first, second), np.setxor1d(first, second)),
+            lambda first, second: np.flatnonzero(~np.isin(first, second)),
         ),
         Mistake(
             "every-row",
             "Every row is reported. Compare values with `!=`: `is not` asks whether two things are "
             "the same object, which entries of arrays are not.",
-            when=like(lambda first, second: np.arange(len(first))),
+            lambda n: np.arange(n),
         ),
         Mistake(
             "one-direction",
             "Some disagreements are missed. Either classifier may give the larger label.",
-            when=like(lambda a, b: np.flatnonzero(a < b), lambda a, b: np.flatnonzero(a > b)),
+            lambda first, second: np.flatnonzero(first < second),
+            lambda first, second: np.flatnonzero(first > second),
         ),
         NOT_INDICES,
         Mistake(
@@ -167,6 +132,7 @@ THIRD_SUBSET = Question(
     ),
     shrink=shrinker(boosting.third_subset, cut(3, first=0, second=0), relabel("first", "second")),
     working=_third_working,
+    terms=_TERMS,
 )
 
 
@@ -202,12 +168,12 @@ def _vote_working(*predictions: np.ndarray) -> Iterator[str]:
         yield f"row {row}: {brief(a)} and {brief(b)} {outcome}"
 
 
-def _always_gives(index: int, name: str) -> Mistake:
+def _always_gives(name: str) -> Mistake:
     words = (
         f"The result is always the {name} classifier's predictions. Decide row by row: the first "
         "two may agree on some rows and differ on others."
     )
-    return Mistake(f"{name}-decides", words, like(lambda *predictions: predictions[index]))
+    return Mistake(f"{name}-decides", words, lambda case: case.inputs[name])
 
 
 PREDICT_THREE = Question(
@@ -226,46 +192,36 @@ PREDICT_THREE = Question(
             "condition-reversed",
             "The third classifier is used where the first two agree. It was trained for the rows "
             "on which they differ.",
-            when=like(
-                lambda a, b, c: np.where(a == b, c, a), lambda a, b, c: np.where(a == b, c, b)
-            ),
+            lambda first, third, differ: np.where(differ, first, third),
+            lambda second, third, differ: np.where(differ, second, third),
         ),
-        _always_gives(0, "first"),
-        _always_gives(1, "second"),
-        _always_gives(2, "third"),
+        *map(_always_gives, ("first", "second", "third")),
         Mistake(
             "agreement-returned",
             "The result says whether the first two agree. It should hold their shared label there.",
-            when=like(lambda a, b, c: a == b, lambda a, b, c: np.where(a == b, 1, c)),
+            lambda third, differ: either(~differ, np.where(differ, third, 1)),
         ),
         Mistake(
             "third-out-of-step",
             "The third's labels are taken from its first rows. `third` has a label for every row, "
             "so use the same row number for all three.",
-            when=like(lambda a, b, c: np.where(a == b, a, c[np.cumsum(a != b) - 1])),
+            lambda first, third, differ: np.where(differ, third[differ.cumsum() - 1], first),
         ),
         Mistake(
             "rows-dropped",
             "Only some of the rows get a label: those where the first two agree, or those where "
             "they differ. Every row needs one.",
-            when=like(lambda a, b, c: a[a == b], lambda a, b, c: c[a != b]),
+            lambda first, third, differ: either(first[~differ], third[differ]),
         ),
         Mistake(
             "one-classifier-decides",
             "The two arrays are compared as wholes. Decide row by row: the first two may agree on "
             "some rows and differ on others.",
-            when=like(
-                lambda a, b, c: a if (a == b).all() else c,
-                lambda a, b, c: a if (a == b).any() else c,
-            ),
+            lambda first, third, differ: third if differ.any() else first,
+            lambda first, third, differ: third if differ.all() else first,
             raises="truth value of an array",
         ),
-        Mistake(
-            "strings-cut-short",
-            "A label is cut short. A NumPy array of strings has a fixed width, so a copy of "
-            "one input may be too narrow for the labels of another.",
-            when=is_cut_short,
-        ),
+        STRINGS_CUT_SHORT,
         Mistake(
             "plain-vote",
             "The result is wrong only where all three differ, as with a plain vote or arithmetic "
@@ -278,11 +234,12 @@ PREDICT_THREE = Question(
             "The function fails on negative or string labels. Compare and choose labels, and do "
             "not add them or store them in an array of numbers.",
             only="labels",
-            needs=has_unusual_labels,
+            needs=lambda first, second, third: has_unusual_labels(first, second, third),
         ),
     ),
     shrink=shrinker(
         boosting.predict_three, cut(first=0, second=0, third=0), relabel("first", "second", "third")
     ),
     working=_vote_working,
+    terms=_TERMS,
 )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,34 +11,20 @@ from numpy.random import Generator
 from ensemble_lab import dropout
 from ensemble_lab._judging.chance import believable
 from ensemble_lab._judging.compare import as_array, show
-from ensemble_lab._judging.question import Case, Criterion, Failure, Mistake, Question
+from ensemble_lab._judging.question import Case, Criterion, Failure, Formula, Mistake, Question
 from ensemble_lab._judging.sampling import (
     GENERATOR_IGNORED,
     draw_seed,
     from_generator,
-    reseeded_call,
-    seeded_call,
+    sampler_case,
 )
-from ensemble_lab._judging.shrinking import (
-    choose,
-    shrinker,
-)
+from ensemble_lab._judging.shrinking import choose, shrinker
 
+_case = partial(sampler_case, "dropout_mask(shape, keep_prob, rng)")
 KEEP_AND_DROP = (
     "Keeping and dropping are swapped. Here `keep_prob` is the probability that a unit is kept, "
     "and a 1 in a mask keeps its unit. PyTorch and Keras take the probability of dropping."
 )
-
-
-def _mask_case(criterion: str, shape: Any, keep_prob: float, seed: int, repeats: int = 1) -> Case:
-    inputs = {"shape": shape, "keep_prob": keep_prob}
-    call = "dropout_mask(shape, keep_prob, rng)"
-    options = {"seed": seed}
-    if criterion == "generator":
-        call = reseeded_call(call, seed)
-        return Case(criterion, inputs, None, "dropout.reseeded_masks", options, call)
-    call = seeded_call(call, seed, repeats)
-    return Case(criterion, inputs, None, "dropout.masks", options | {"repeats": repeats}, call)
 
 
 def _mask_cases(rng: Generator) -> Iterator[Case]:
@@ -53,7 +40,7 @@ def _mask_cases(rng: Generator) -> Iterator[Case]:
         ("independent", (3,), 0.7, 200),
         ("generator", (10, 10), 0.5, 1),
     ):
-        yield _mask_case(criterion, shape, keep_prob, draw_seed(rng), repeats)
+        yield _case(criterion, draw_seed(rng), repeats, shape=shape, keep_prob=keep_prob)
 
 
 def _judge_form(case: Case, masks: Any) -> Failure | None:
@@ -117,11 +104,11 @@ def _judge_independence(case: Case, masks: Any) -> Failure | None:
     return None
 
 
-def _keeps(chance: Callable[[float], float]) -> Callable[[Case, Any], bool]:
+def _keeps(chance: Callable[[float], float]) -> Formula:
     """For `Mistake.when`: units are kept with this function of `keep_prob` as their probability."""
-    return lambda case, masks: (
+    return lambda case, value, keep_prob: (
         case.criteria == "chance"
-        and believable(np.count_nonzero(masks), np.size(masks), chance(case.inputs["keep_prob"]))
+        and believable(np.count_nonzero(value), np.size(value), chance(keep_prob))
     )
 
 
@@ -145,7 +132,7 @@ DROPOUT_MASK = Question(
         ),
         from_generator("all randomness comes from rng", 1.5),
     ),
-    _mask_case("form", (2, 4), 0.75, 0),
+    _case("form", 0, shape=(2, 4), keep_prob=0.75),
     _mask_cases,
     _judge_form,
     (
@@ -199,7 +186,7 @@ DROPOUT_MASK = Question(
             "The mask fails for a very small `keep_prob`. Use it as it is, with no rounding or "
             "lower limit.",
             only="chance",
-            needs=lambda shape, keep_prob: keep_prob < 0.01,
+            needs=lambda keep_prob: keep_prob < 0.01,
         ),
         Mistake(
             "same-mask",

@@ -1,6 +1,6 @@
 """`forward`, the class scores of a network with inverted dropout."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 
@@ -15,15 +15,10 @@ from ensemble_lab._assignments.dropout.passes import (
     network_cases,
     shrink_network,
 )
-from ensemble_lab._assignments.dropout.slips import Passes, forward_working, made_with, relu
-from ensemble_lab._judging.compare import differs, same
-from ensemble_lab._judging.question import Case, Criterion, Failure, Mistake, Question
+from ensemble_lab._assignments.dropout.slips import Passes, forward_working, relu
+from ensemble_lab._judging.compare import equals_expected
+from ensemble_lab._judging.question import Criterion, Mistake, Question
 from ensemble_lab.dropout import softmax
-
-
-def _judge_scores(case: Case, value: Any) -> Failure | None:
-    return None if same(value, case.expected, atol=1e-5) else differs(case.expected, value)
-
 
 FORWARD = Question(
     "forward",
@@ -31,37 +26,37 @@ FORWARD = Question(
     (*CRITERIA, Criterion("edges", "no hidden layer, and a single row", 1)),
     network_case("masks", *EXAMPLE),
     lambda rng: network_cases(rng, labelled=False),
-    _judge_scores,
+    partial(equals_expected, atol=1e-5),
     (
         Mistake(
             "relu-on-scores",
             "The last layer goes through a ReLU too. Scores may be negative.",
-            made_with(Passes(scores=lambda product, b, _: relu(product + b))),
+            Passes(scores=lambda product, b, _: relu(product + b)),
         ),
         Mistake(
             "probabilities-not-scores",
             "The result has been through a softmax. Return the scores themselves.",
-            made_with(Passes(scores=lambda product, b, _: softmax(product + b))),
+            Passes(scores=lambda product, b, _: softmax(product + b)),
         ),
         *FORWARD_MISTAKES,
         Mistake(
             "last-layer-left-out",
             "The result is the last hidden layer. One more layer turns that into the scores.",
-            lambda case, value: same(value, Passes().forward(**case.inputs)[0][-1].output),
+            lambda case: Passes().forward(**case.inputs)[0][-1].output,
         ),
         MATRIX_SHAPES,
         Mistake(
             "whole-list-of-masks",
             "The scores have a third axis. Is a layer multiplied by the whole list `masks`? Each "
             "hidden layer has its own item in it.",
-            lambda case, value: np.ndim(value) == 3,
-            needs=lambda params, X, masks, keep_prob: masks is not None,
+            when=lambda value: np.ndim(value) == 3,
+            needs=lambda masks: masks is not None,
         ),
         Mistake(
             "wrong-shape",
             "The scores must have shape (rows, classes). Print each layer's shape to see where an "
             "axis is lost. `np.max` removes one, whereas the ReLU, `np.maximum`, keeps them all.",
-            lambda case, value: np.shape(value) != case.expected.shape,
+            when=lambda value, expected: np.shape(value) != expected.shape,
         ),
         NO_MASKS,
         DEPTH,

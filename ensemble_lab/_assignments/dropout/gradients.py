@@ -1,6 +1,5 @@
 """`gradients`, judged from the last layer back."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -17,8 +16,8 @@ from ensemble_lab._assignments.dropout.passes import (
     network_cases,
     shrink_network,
 )
-from ensemble_lab._assignments.dropout.slips import Passes, backward_working, made_with, relu
-from ensemble_lab._judging.compare import differs, is_swapped, same, show
+from ensemble_lab._assignments.dropout.slips import Layer, Passes, Step, backward_working, relu
+from ensemble_lab._judging.compare import differs, same, show
 from ensemble_lab._judging.question import Case, Criterion, Failure, Mistake, Question
 from ensemble_lab.dropout import softmax
 
@@ -39,16 +38,14 @@ def _judge_gradients(case: Case, value: Any) -> Failure | None:
     return None
 
 
-def _scaled(factor: Callable[[int], float]) -> Callable[[Case, Any], bool]:
-    """For `Mistake.when`: every gradient is too large by this function of the number of rows."""
-    return lambda case, value: same(
-        value, [[part * factor(len(case.inputs["X"])) for part in pair] for pair in case.expected]
-    )
+def _back(step: Step) -> Passes:
+    """The gradient goes back through a hidden layer in this way."""
+    return Passes(through_layer=step)
 
 
-def _back(*steps: Callable[..., Any]) -> Callable[[Case, Any], bool]:
-    """For `Mistake.when`: the gradient goes back through a hidden layer in one of these ways."""
-    return made_with(*(Passes(through_layer=step) for step in steps))
+def _through_own_gate(delta: np.ndarray, layer: Layer, p: float) -> np.ndarray:
+    """The right step back, whatever the forward pass did."""
+    return delta * layer.mask * layer.on / (p if np.ndim(layer.mask) else 1)
 
 
 def _shifted_softmax(axis: int | None, scores: np.ndarray) -> np.ndarray:
@@ -74,11 +71,6 @@ _WITHOUT_KEEPDIMS = [
 ]
 
 
-def _is_each_pair(change: Callable[..., Any]) -> Callable[[Case, Any], bool]:
-    """For `Mistake.when`: each right pair, changed in this way."""
-    return lambda case, value: same(value, [change(*pair) for pair in case.expected])
-
-
 GRADIENTS = Question(
     "gradients",
     "backward",
@@ -94,139 +86,111 @@ GRADIENTS = Question(
         Mistake(
             "layers-reversed",
             "The gradients are listed from the last layer to the first. Use the order of `params`.",
-            is_swapped,
+            lambda expected: expected[::-1],
         ),
         Mistake(
             "pair-reversed",
             "Each pair has `db` first. The order is `(dW, db)`.",
-            _is_each_pair(lambda dW, db: (db, dW)),
+            lambda expected: [(db, dW) for dW, db in expected],
         ),
         Mistake(
             "dw-transposed",
             "Each `dW` is transposed. It has the shape of its `W`, which is (inputs, units).",
-            _is_each_pair(lambda dW, db: (dW.T, db)),
+            lambda expected: [(dW.T, db) for dW, db in expected],
         ),
         Mistake(
             "db-wrong-axis",
             "`db` has the wrong shape. It is a flat array with one entry for each unit, so sum "
             "over the rows only, and keep no extra axis.",
-            lambda case, value: all(
+            when=lambda value, expected: all(
                 same(dW, right[0]) and np.shape(db) != right[1].shape
-                for (dW, db), right in zip(value, case.expected, strict=True)
+                for (dW, db), right in zip(value, expected, strict=True)
             ),
         ),
         Mistake(
             "softmax-without-keepdims",
             "In the softmax, each row's sum or maximum is lined up with the columns. Keep it as a "
             "column, with `keepdims=True`.",
-            made_with(*_WITHOUT_KEEPDIMS),
+            *_WITHOUT_KEEPDIMS,
             raises=r"shapes \((\d+),\d+\) \(\1,\).*\n.*(sum|max)",
         ),
         Mistake(
             "labels-not-one-hot",
             "The class numbers in `y` are subtracted from the probabilities. Subtract 1 at each "
             "row's true class, and nothing elsewhere.",
-            made_with(
-                Passes(at_scores=lambda given, truth: (given - truth.argmax(axis=1)) / len(truth)),
-                Passes(
-                    at_scores=lambda given, truth: (
-                        (given - truth.argmax(axis=1)[:, None]) / len(truth)
-                    )
-                ),
-            ),
+            Passes(at_scores=lambda given, truth: (given - truth.argmax(axis=1)) / len(truth)),
+            Passes(at_scores=lambda given, truth: (given.T - truth.argmax(axis=1)).T / len(truth)),
             raises=r"broadcast.*\n.*-=? ?y\b",
         ),
         Mistake(
             "parameters-not-gradients",
             "The result is the parameters after a step. Return the gradients themselves.",
-            lambda case, value: same(
-                value,
-                [
-                    (W - dW, b - db)
-                    for (W, b), (dW, db) in zip(case.inputs["params"], case.expected, strict=True)
-                ],
-            ),
+            lambda params, expected: [
+                (W - dW, b - db) for (W, b), (dW, db) in zip(params, expected, strict=True)
+            ],
         ),
         Mistake(
             "sum-not-mean",
             "These are the gradients of the summed loss. The loss is the mean over the rows.",
-            _scaled(lambda n: n),
+            Passes(at_scores=lambda given, truth: given - truth),
         ),
         Mistake(
             "one-part-not-averaged",
             "Only one of `dW` and `db` is divided by the number of rows. The loss is a mean, so "
             "both are.",
-            made_with(
-                Passes(db=lambda delta: delta.sum(axis=0) * len(delta)),
-                Passes(dW=lambda h, delta: h.T @ delta * len(h)),
-            ),
+            Passes(db=lambda delta: delta.sum(axis=0) * len(delta)),
+            Passes(dW=lambda h, delta: h.T @ delta * len(h)),
         ),
         Mistake(
             "divided-by-classes",
             "The gradient is divided by the number of classes, or of all the scores. The loss is "
             "the mean over the rows.",
-            made_with(
-                Passes(at_scores=lambda given, truth: (given - truth) / truth.shape[1]),
-                Passes(at_scores=lambda given, truth: (given - truth) / truth.size),
-            ),
+            Passes(at_scores=lambda given, truth: (given - truth) / truth.shape[1]),
+            Passes(at_scores=lambda given, truth: (given - truth) / truth.size),
         ),
         Mistake(
             "true-class-not-subtracted",
             "The backward pass starts from the probabilities alone. Subtract 1 at each row's true "
             "class, and only then divide by the number of rows.",
-            made_with(
-                Passes(at_scores=lambda given, truth: given / len(truth)),
-                Passes(at_scores=lambda given, truth: given / len(truth) - truth),
-                Passes(at_scores=lambda given, truth: (given + truth) / len(truth)),
-            ),
+            Passes(at_scores=lambda given, truth: given / len(truth)),
+            Passes(at_scores=lambda given, truth: given / len(truth) - truth),
+            Passes(at_scores=lambda given, truth: (given + truth) / len(truth)),
         ),
         Mistake(
             "divided-twice",
             "The gradient is divided by the number of rows more than once. Once that is done at "
             "the scores, `dW` and `db` are plain sums over the rows.",
-            lambda case, value: (
-                _scaled(lambda n: 1 / n)(case, value)
-                or made_with(
-                    Passes(db=lambda delta: delta.mean(axis=0)),
-                    Passes(dW=lambda h, delta: h.T @ delta / len(h)),
-                )(case, value)
-            ),
+            Passes(at_scores=lambda given, truth: (given - truth) / len(truth) ** 2),
+            Passes(db=lambda delta: delta.mean(axis=0)),
+            Passes(dW=lambda h, delta: h.T @ delta / len(h)),
         ),
         Mistake(
             "sign",
             "The sign is wrong. Return the gradient, and not its negative. At the scores it is "
             "the probabilities minus the truth.",
-            _scaled(lambda n: -1),
+            Passes(at_scores=lambda given, truth: (truth - given) / len(truth)),
         ),
         Mistake(
             "mask-missing-backward",
             "The mask is missing from the backward pass. A dropped unit had no effect on the "
             "loss, so no gradient may flow back through it.",
-            _back(
-                lambda delta, layer, p: delta * (layer.z > 0),
-                lambda delta, layer, p: delta * (layer.z > 0) * np.max(layer.gate),
-            ),
+            _back(lambda delta, layer, p: delta * layer.on),
+            _back(lambda delta, layer, p: delta * layer.on * np.max(layer.gate)),
         ),
         Mistake(
             "scale-missing-backward",
             "The backward pass has the mask but not the division by `keep_prob`. The gradient goes "
             "through the same factor as the signal did.",
-            _back(lambda delta, layer, p: delta * layer.mask * (layer.z > 0)),
+            _back(lambda delta, layer, p: delta * layer.mask * layer.on),
         ),
         Mistake(
             "wrong-scale-backward",
             "The backward pass scales by `keep_prob` in another way than the forward pass. The "
             "gradient goes through the same factor as the signal did, and through none at test "
             "time.",
-            _back(
-                *(
-                    lambda delta, layer, p, k=k: (
-                        delta * layer.gate * (layer.z > 0) * np.max(layer.gate) ** k
-                    )
-                    for k in (1, -2)
-                ),
-                lambda delta, layer, p: delta * layer.mask * (layer.z > 0) / p,
-            ),
+            _back(lambda delta, layer, p: delta * layer.gate * layer.on * np.max(layer.gate)),
+            _back(lambda delta, layer, p: delta * layer.gate * layer.on / np.max(layer.gate) ** 2),
+            _back(lambda delta, layer, p: delta * layer.mask * layer.on / p),
         ),
         Mistake(
             "relu-of-the-gradient",
@@ -242,23 +206,14 @@ GRADIENTS = Question(
         Mistake(
             "z-for-activations",
             "`dW` uses the values from before the ReLU. It needs what the layer really received.",
-            made_with(Passes(remembered=lambda layer: layer.z)),
+            Passes(remembered=lambda layer: layer.z),
         ),
         Mistake(
             "dropout-only-backward",
             "The backward pass has the mask and the scaling, but the forward pass inside this "
             "function lacks one of them or both. It must drop and scale as `forward` does.",
-            made_with(
-                *(
-                    Passes(
-                        training_gate=gate,
-                        through_layer=lambda delta, layer, p: (
-                            delta * layer.mask * (layer.z > 0) / (p if np.ndim(layer.mask) else 1)
-                        ),
-                    )
-                    for gate in (lambda mask, p: 1.0, lambda mask, p: mask)
-                )
-            ),
+            Passes(training_gate=lambda mask, p: 1.0, through_layer=_through_own_gate),
+            Passes(training_gate=lambda mask, p: mask, through_layer=_through_own_gate),
         ),
         Mistake(
             "relu-missing-backward",
@@ -270,43 +225,35 @@ GRADIENTS = Question(
             "relu-value-not-slope",
             "The gradient is multiplied by the ReLU's output. It needs the ReLU's slope, which is "
             "1 where the unit was on and 0 where it was off.",
-            _back(
-                lambda delta, layer, p: delta * layer.gate * relu(layer.z),
-                lambda delta, layer, p: delta * layer.gate * layer.z,
-                lambda delta, layer, p: delta * layer.gate * layer.output,
-            ),
+            _back(lambda delta, layer, p: delta * layer.gate * relu(layer.z)),
+            _back(lambda delta, layer, p: delta * layer.gate * layer.z),
+            _back(lambda delta, layer, p: delta * layer.gate * layer.output),
         ),
         Mistake(
             "undropped-activations",
             "`dW` uses the layer's input from before dropout. It needs what the layer really "
             "received, after the mask and the scaling.",
-            made_with(
-                Passes(remembered=lambda layer: relu(layer.z)),
-                Passes(remembered=lambda layer: relu(layer.z) * layer.mask),
-            ),
+            Passes(remembered=lambda layer: relu(layer.z)),
+            Passes(remembered=lambda layer: relu(layer.z) * layer.mask),
         ),
         Mistake(
             "softmax-axis",
             "The softmax runs down the columns, or over the whole table. Each row's probabilities "
             "must sum to 1 by themselves.",
-            made_with(
-                Passes(probabilities=lambda s: softmax(s.T).T),
-                Passes(probabilities=lambda s: softmax(s.ravel()).reshape(s.shape)),
-                *(Passes(probabilities=partial(_shifted_softmax, axis)) for axis in (0, None)),
-            ),
+            Passes(probabilities=lambda s: softmax(s.T).T),
+            Passes(probabilities=lambda s: softmax(s.ravel()).reshape(s.shape)),
+            *(Passes(probabilities=partial(_shifted_softmax, axis)) for axis in (0, None)),
         ),
         Mistake(
             "whole-columns-marked",
             "Every row is told that it has every label in `y`, as happens with `[:, y]`. To reach "
             "one entry in each row, index with the row numbers too.",
-            made_with(
-                Passes(at_scores=lambda given, truth: (given - truth.max(axis=0)) / len(truth))
-            ),
+            Passes(at_scores=lambda given, truth: (given - truth.max(axis=0)) / len(truth)),
         ),
         Mistake(
             "softmax-left-out",
             "The backward pass starts from the raw scores. Turn them into probabilities first.",
-            made_with(Passes(probabilities=np.copy)),
+            Passes(probabilities=np.copy),
         ),
         *FORWARD_MISTAKES,
         Mistake(

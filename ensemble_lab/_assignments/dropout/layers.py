@@ -7,18 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from ensemble_lab._assignments.dropout.dropout_mask import (
-    KEEP_AND_DROP,
-)
+from ensemble_lab._assignments.dropout.dropout_mask import KEEP_AND_DROP
 from ensemble_lab._judging.compare import brief, equals_expected, same
+from ensemble_lab._judging.formulas import either
 from ensemble_lab._judging.question import Case, Criterion, Mistake, Question
-from ensemble_lab._judging.shrinking import (
-    Inputs,
-    choose,
-    round_numbers,
-    shrinker,
-    subsets,
-)
+from ensemble_lab._judging.shrinking import Inputs, choose, round_numbers, shrinker, subsets
 from ensemble_lab.dropout import inverted_dropout, vanilla_dropout
 
 Layer = Callable[..., np.ndarray]
@@ -47,27 +40,14 @@ def _cases(layer: Layer, rng: Generator) -> Iterator[Case]:
     yield _case(layer, "test", h, np.full(2, True), 0.8, False)
 
 
-def _gives(training: bool, *wrong: Callable[..., Any]) -> Callable[[Case, Any], bool]:
-    """For `Mistake.when`: in that mode, the result is one of these formulas in h, mask and p."""
-
-    def matches(case: Case, value: Any) -> bool:
-        h, mask, p, mode = case.inputs.values()
-        if case.criteria == "masks":  # a mask of numbers used as an index mimics other mistakes
-            return False
-        return mode == training and any(same(value, f(h, mask * 1.0, p)) for f in wrong)
-
-    return matches
-
-
 def _rescaled(case: Case, value: Any) -> bool:
     """For `Mistake.when`: the result is the right one times some positive number."""
     factor = np.abs(value).sum() / np.abs(case.expected).sum()
     return case.criteria != "masks" and bool(factor > 0) and same(value, factor * case.expected)
 
 
-def _drops_others(case: Case, value: Any) -> bool:
+def _drops_others(case: Case, value: Any, h: np.ndarray, mask: np.ndarray) -> bool:
     """For `Mistake.when`: other units are 0 than the mask's, and the rest share a factor."""
-    h, mask, *_ = case.inputs.values()
     kept = np.asarray(value) != 0
     factors = (value / h)[kept]
     is_other = (kept & (mask == 0)).any() if h.size > 4 else (kept != mask).any()
@@ -77,11 +57,6 @@ def _drops_others(case: Case, value: Any) -> bool:
         and is_other
         and np.allclose(factors, factors[:1])
     )
-
-
-def _scaled_by_mask(case: Case, value: Any) -> bool:
-    h, mask, _, training = case.inputs.values()
-    return same(value, h * mask / mask.mean() if training else h * mask.mean())
 
 
 def _flat(inputs: Inputs) -> Iterator[Inputs]:
@@ -121,70 +96,67 @@ def _question(layer: Layer, training: str, test: str, *mistakes: Mistake) -> Que
                 "full-mask",
                 "The function fails when the mask keeps every unit, or none. Those masks need no "
                 "special case: the scaling depends on `keep_prob` and `training` alone.",
-                lambda case, value: len(np.unique(case.inputs["mask"])) == 1,
+                when=lambda mask: len(np.unique(mask)) == 1,
             ),
             Mistake(
                 "drops-at-test",
                 "Units are dropped at test time. The mask is for training only: predictions use "
                 "every unit.",
-                _gives(
-                    False,
-                    lambda h, m, p: h * m,
-                    lambda h, m, p: h * m * p,
-                    lambda h, m, p: h * m / p,
-                ),
+                lambda h, mask, p: either(h * mask, h * mask * p, h * mask / p),
+                within="test",
             ),
             Mistake(
                 "mask-reversed",
                 KEEP_AND_DROP,
-                _gives(True, lambda h, m, p: h * (1 - m), lambda h, m, p: h * (1 - m) / p),
+                lambda h, mask, p: either(h * (1 - mask), h * (1 - mask) / p),
+                within="training",
             ),
             Mistake(
                 "mask-ignored",
                 "No unit is dropped in training. Is the mask used, and is the test of `training` "
                 "the right way round?",
-                _gives(True, lambda h, m, p: h, lambda h, m, p: h * p, lambda h, m, p: h / p),
+                lambda h, p: either(h, h * p, h / p),
+                within="training",
             ),
             Mistake(
                 "mask-returned",
                 "The result does not depend on `h`. Multiply `h` by the mask, and return that "
                 "product.",
-                _gives(True, lambda h, m, p: m, lambda h, m, p: m / p, lambda h, m, p: m * p),
+                lambda mask, p: either(mask * 1.0, mask / p, mask * p),
+                within="training",
             ),
             Mistake(
                 "mask-added",
                 "The mask is added to the units, or subtracted. Multiply by it, so that a 0 drops "
                 "its unit.",
-                _gives(
-                    True, lambda h, m, p: h + m, lambda h, m, p: h - m, lambda h, m, p: h + m / p
-                ),
+                lambda h, mask, p: either(h + mask, h - mask, h + mask / p),
+                within="training",
             ),
             Mistake(
                 "negatives-dropped",
                 "Negative units are set to 0 as well. Dropout has no ReLU in it: only the mask "
                 "decides.",
-                _gives(True, lambda h, m, p: h.clip(0) * m, lambda h, m, p: h.clip(0) * m / p),
+                lambda h, mask, p: either(h.clip(0) * mask, h.clip(0) * mask / p),
+                within="training",
             ),
             Mistake(
                 "own-mask",
                 "Other units are dropped than the mask says. Use the `mask` that is passed in, and "
                 "do not draw a new one.",
-                _drops_others,
+                when=_drops_others,
             ),
             Mistake(
                 "scaled-by-this-mask",
                 "The factor is the share of units that this mask keeps. It must depend on "
                 "`keep_prob` alone.",
-                _scaled_by_mask,
+                when=lambda value, h, mask, training: same(
+                    value, h * mask / mask.mean() if training else h * mask.mean()
+                ),
             ),
             Mistake(
                 "units-removed",
                 "The dropped units are taken out of the array. They keep their places, as zeros.",
-                lambda case, value: (
-                    case.expected.shape
-                    != np.shape(value)
-                    == (np.count_nonzero(case.inputs["mask"]),)
-                ),
+                when=lambda value, h, mask: h.shape != np.shape(value) == (np.count_nonzero(mask),),
             ),
             *mistakes,
             Mistake(
@@ -198,6 +170,7 @@ def _question(layer: Layer, training: str, test: str, *mistakes: Mistake) -> Que
             layer, _flat, round_numbers("h"), choose("keep_prob", 0.8, 0.2), allowed=_is_allowed
         ),
         working=partial(_working, layer),
+        terms={"p": lambda keep_prob: keep_prob},
     )
 
 
@@ -208,24 +181,27 @@ VANILLA_DROPOUT = _question(
     Mistake(
         "scaled-in-training",
         "The kept units are scaled in training. Vanilla dropout scales only at test time.",
-        _gives(True, lambda h, m, p: h * m / p, lambda h, m, p: h * m * p),
+        lambda h, mask, p: either(h * mask / p, h * mask * p),
+        within="training",
     ),
     Mistake(
         "never-scaled",
         "Nothing is scaled at test time, so the next layer gets more than it was trained on.",
-        _gives(False, lambda h, m, p: h),
+        lambda h: h,
+        within="test",
     ),
-    Mistake("keep-and-drop-swapped", KEEP_AND_DROP, _gives(False, lambda h, m, p: h * (1 - p))),
+    Mistake("keep-and-drop-swapped", KEEP_AND_DROP, lambda h, p: h * (1 - p), within="test"),
     Mistake(
         "divided-at-test",
         "At test time the units are divided by `keep_prob`, which makes them larger. Each "
         "should have its average value in training, which is smaller.",
-        _gives(False, lambda h, m, p: h / p),
+        lambda h, p: h / p,
+        within="test",
     ),
     Mistake(
         "wrong-scale",
         "The scale at test time is wrong. It should give each unit its average value in training.",
-        lambda case, value: not case.inputs["training"] and _rescaled(case, value),
+        when=lambda case, value, training: not training and _rescaled(case, value),
     ),
 )
 
@@ -237,24 +213,32 @@ INVERTED_DROPOUT = _question(
         "scaled-twice",
         "The layer is scaled at test time too. Inverted dropout scales only in training, "
         "and returns `h` as it is at test time.",
-        _gives(False, lambda h, m, p: h * p, lambda h, m, p: h / p),
+        lambda h, p: either(h * p, h / p),
+        within="test",
     ),
     Mistake(
         "never-scaled",
         "The kept units are not scaled up, so the layer is weaker in training than at test time.",
-        _gives(True, lambda h, m, p: h * m),
+        lambda h, mask: h * mask,
+        within="training",
     ),
-    Mistake("keep-and-drop-swapped", KEEP_AND_DROP, _gives(True, lambda h, m, p: h * m / (1 - p))),
+    Mistake(
+        "keep-and-drop-swapped",
+        KEEP_AND_DROP,
+        lambda h, mask, p: h * mask / (1 - p),
+        within="training",
+    ),
     Mistake(
         "multiplied-in-training",
         "The kept units are multiplied by `keep_prob`, which weakens the layer further. They "
         "must be scaled up.",
-        _gives(True, lambda h, m, p: h * m * p),
+        lambda h, mask, p: h * mask * p,
+        within="training",
     ),
     Mistake(
         "wrong-scale",
         "The scale in training is wrong. It depends on `keep_prob` alone, and should leave each "
         "unit's average over masks equal to `h`.",
-        lambda case, value: case.inputs["training"] and _rescaled(case, value),
+        when=lambda case, value, training: training and _rescaled(case, value),
     ),
 )

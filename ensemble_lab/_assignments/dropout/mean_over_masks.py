@@ -1,7 +1,6 @@
 """`mean_over_masks`, on functions with a kink, where the one-pass shortcut fails."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from math import comb
 from typing import Any
 
@@ -10,13 +9,10 @@ from numpy.random import Generator
 
 from ensemble_lab import dropout
 from ensemble_lab._assignments.dropout.dropout_mask import KEEP_AND_DROP
-from ensemble_lab._judging.compare import brief, equals_expected, gives, same
-from ensemble_lab._judging.question import Case, Criterion, Formula, Mistake, Question
-from ensemble_lab._judging.shrinking import (
-    cut,
-    round_numbers,
-    shrinker,
-)
+from ensemble_lab._judging.compare import brief, equals_expected, same
+from ensemble_lab._judging.formulas import either
+from ensemble_lab._judging.question import Case, Criterion, Formula, Mistake, Question, WrongVersion
+from ensemble_lab._judging.shrinking import cut, round_numbers, shrinker
 from ensemble_lab._worker.probes.dropout import relu_unit
 
 
@@ -53,25 +49,23 @@ def _mean_cases(rng: Generator) -> Iterator[Case]:
     yield _mean_case("chances", [1, -1, 2], 0.25, rng.permutation([0, 1, 2]), 0.8)
 
 
-def _averages(*wrong: Callable[..., Any]) -> Callable[[Case, Any], bool]:
-    """For `Mistake.when`: a formula in f, x and p, and in each mask's value and probability."""
+#: `kept`, `dropped`, `chances` and `values` have an entry for each mask.
+_TERMS: dict[str, Formula] = {
+    "f": relu_unit,
+    "p": lambda keep_prob: keep_prob,
+    "masks": lambda x, p: np.array([mask for mask, _ in dropout.all_masks(len(x), p)]),
+    "kept": lambda masks: masks.sum(axis=1),
+    "dropped": lambda x, kept: len(x) - kept,
+    "chances": lambda p, kept, dropped: p**kept * (1 - p) ** dropped,
+    "values": lambda f, masks, x: f(masks * x),
+    "result": lambda chances, values: chances @ values,
+}
+_COUNTS = (lambda n: n, lambda n: 2 * n, lambda n: n * n)
 
-    def matches(case: Case, value: Any) -> bool:
-        W, b, x, p = case.inputs.values()
-        f = relu_unit(W, b)
-        masks, chances = zip(*dropout.all_masks(len(x), p), strict=True)
-        known = {"f": f, "x": x, "p": p, "masks": np.array(masks), "chances": np.array(chances)}
-        return any(gives(value, partial(g, **known, values=f(masks * x))) for g in wrong)
 
-    return Formula(matches)
-
-
-def _first_masks(
-    count: Callable[[int], int], order: int, f: Any, x: Any, p: float, **_: Any
-) -> Any:
+def _first_masks(count: Callable[[int], int], order: int) -> WrongVersion:
     """The sum over the masks that are the first `count(n)` binary numbers, read in some order."""
-    masks = (np.c_[: count(len(x))] >> np.arange(len(x))[::order]) % 2
-    return np.where(masks, p, 1 - p).prod(axis=1) @ f(masks * x)
+    return {"masks": lambda x: (np.c_[: count(len(x))] >> np.arange(len(x))[::order]) % 2}
 
 
 def _working(W: np.ndarray, b: float, x: np.ndarray, keep_prob: float) -> Iterator[str]:
@@ -100,166 +94,137 @@ MEAN_OVER_MASKS = Question(
             "masks-not-weighted",
             "All masks count equally, which is right only when `keep_prob` is a half. A mask's "
             "probability depends on how many units it keeps.",
-            when=_averages(lambda values, **_: values.mean(axis=0)),
+            lambda values: values.mean(axis=0),
         ),
         Mistake(
             "keep-and-drop-swapped",
             KEEP_AND_DROP,
-            when=_averages(lambda values, chances, **_: chances[::-1] @ values),
+            {"p": lambda p: 1 - p},
         ),
         Mistake(
             "mean-inside-f",
             "This is `f` of the average input: the one-pass shortcut, exact only for a linear `f`. "
             "Apply `f` under each mask, and average afterwards.",
-            when=_averages(lambda f, x, p, **_: f(p * x), lambda f, x, p, **_: p * f(x)),
+            lambda f, x, p: either(f(p * x), p * f(x)),
         ),
         Mistake(
             "input-scaled",
             "The masked input is divided by `keep_prob`. This question has no scaling.",
-            when=_averages(lambda f, x, p, masks, chances, **_: chances @ f(masks * x / p)),
+            {"x": lambda x, p: x / p},
         ),
         Mistake(
             "mask-left-out",
             "The mask that drops every unit is left out, or the one that keeps them all. Both "
             "count, and `f` of zeros need not be 0.",
-            when=_averages(
-                lambda values, chances, **_: chances[1:] @ values[1:],
-                lambda values, chances, **_: chances[:-1] @ values[:-1],
-                lambda values, chances, **_: chances[1:-1] @ values[1:-1],
-            ),
+            {"masks": slice(1, None)},
+            {"masks": slice(-1)},
+            {"masks": slice(1, -1)},
         ),
         Mistake(
             "dropped-units-ignored",
             "A mask's probability takes account only of the units that it keeps. Each dropped "
             "unit has a factor too, and the probabilities of all the masks sum to 1.",
-            when=_averages(lambda values, masks, p, **_: p ** masks.sum(axis=1) @ values),
+            {"chances": lambda p, kept: p**kept},
         ),
         Mistake(
             "binomial-weights",
             "Each mask is weighted by the probability of keeping that many units, which all the "
             "masks of that size share. One mask's probability has no binomial coefficient.",
-            when=_averages(
-                lambda values, masks, chances, x, **_: (
-                    ([comb(len(x), k) for k in masks.sum(axis=1)] * chances) @ values
-                )
-            ),
+            {"chances": lambda chances, x, kept: [comb(len(x), k) for k in kept] * chances},
         ),
         Mistake(
             "mask-ignored",
             "This is `f(x)` itself, so no mask reaches `f`. It must be given `mask * x`.",
-            when=_averages(lambda f, x, **_: f(x)),
+            lambda f, x: f(x),
         ),
         Mistake(
             "zeros-taken-for-dropped",
             "An entry of `x` that is 0 is taken for a dropped unit. Count the kept units in the "
             "mask.",
-            when=_averages(
-                lambda values, masks, x, p, **_: np.where(masks * x, p, 1 - p).prod(axis=1) @ values
-            ),
+            {"kept": lambda masks, x: np.count_nonzero(masks * x, axis=1)},
         ),
         Mistake(
             "input-scaled-down",
             "The masked input is multiplied by `keep_prob`, or the result is scaled by it. This "
             "question has no scaling.",
-            when=_averages(
-                lambda f, x, p, masks, chances, **_: chances @ f(masks * x * p),
-                lambda values, chances, p, **_: chances @ values / p,
-                lambda values, chances, p, **_: chances @ values * p,
-            ),
+            {"x": lambda x, p: x * p},
+            lambda expected, p: either(expected / p, expected * p),
         ),
         Mistake(
             "x-left-out",
             "`f` is given the mask alone. It must be given `mask * x`.",
-            when=_averages(lambda f, masks, chances, **_: chances @ f(masks)),
+            {"values": lambda f, masks: f(masks)},
         ),
         Mistake(
             "mask-as-indices",
             "`x` is indexed with a mask of 0 and 1, which picks its first two entries again and "
             "again. Multiply by the mask.",
-            when=_averages(lambda f, x, masks, chances, **_: chances @ f(x[masks.astype(int)])),
+            {"values": lambda f, x, masks: f(x[masks.astype(int)])},
         ),
         Mistake(
             "mask-after-f",
             "The mask is applied to what `f` returns. It belongs on the input, as `f(mask * x)`.",
-            when=_averages(lambda f, x, masks, chances, **_: chances @ masks * f(x)),
+            lambda f, x, masks, chances: chances @ masks * f(x),
         ),
         Mistake(
             "chance-inside-f",
             "The mask's probability is applied to the input of `f`. It weights what `f` returns.",
-            when=_averages(
-                lambda f, x, masks, chances, **_: f(chances[:, None] * masks * x).sum(axis=0)
-            ),
+            lambda f, x, masks, chances: f(chances[:, None] * masks * x).sum(axis=0),
         ),
         Mistake(
             "one-mask-only",
             "The result is one mask's term alone. Is there an `=` where the total should grow, or "
             "a `return` inside the loop?",
-            when=_averages(
-                *(lambda values, chances, i=i, **_: chances[i] * values[i] for i in (0, -1))
-            ),
+            {"masks": slice(1)},
+            {"masks": slice(-1, None)},
         ),
         Mistake(
             "chances-added",
             "The parts of a mask's probability are added, or multiplied by counts. The units are "
             "independent, so each contributes one factor to a product.",
-            when=_averages(
-                lambda values, masks, p, **_: np.where(masks, p, 1 - p).sum(axis=1) @ values,
-                lambda values, masks, p, **_: (
-                    (p ** masks.sum(1) + (1 - p) ** (~masks).sum(1)) @ values
-                ),
-                lambda values, masks, p, **_: p * masks.sum(1) * (1 - p) * (~masks).sum(1) @ values,
-            ),
+            {"chances": lambda p, kept, dropped: p * kept + (1 - p) * dropped},
+            {"chances": lambda p, kept, dropped: p**kept + (1 - p) ** dropped},
+            {"chances": lambda p, kept, dropped: p * kept * (1 - p) * dropped},
         ),
         Mistake(
             "wrong-exponent",
             "An exponent in a mask's probability is wrong. `keep_prob` is a factor once for each "
             "kept unit, and its complement once for each dropped unit.",
-            when=_averages(
-                lambda values, masks, p, x, **_: p ** masks.sum(1) * (1 - p) ** len(x) @ values,
-                lambda values, masks, p, **_: (p * (1 - p)) ** masks.sum(1) @ values,
-                lambda values, masks, p, **_: p ** masks.sum(1) * (1 - p) @ values,
-            ),
+            {"dropped": lambda x: len(x)},
+            {"dropped": lambda kept: kept},
+            {"dropped": 1},
         ),
         Mistake(
             "chance-carried-over",
             "Each mask's probability goes on from that of the mask before it. Start it from 1 for "
             "every mask.",
-            when=_averages(lambda values, chances, **_: chances.cumprod() @ values),
+            {"chances": lambda chances: chances.cumprod()},
         ),
         Mistake(
             "too-few-masks",
             "Only some of the masks are tried. With n units there are 2 to the power n of them, "
             "and not n, 2n or n squared.",
-            when=_averages(
-                *(
-                    partial(_first_masks, count, order)
-                    for count in (lambda n: n, lambda n: 2 * n, lambda n: n * n)
-                    for order in (1, -1)
-                )
-            ),
+            *(_first_masks(count, order) for count in _COUNTS for order in (1, -1)),
         ),
         Mistake(
             "wrong-total",
             "The masks' weights do not sum to 1. Weight each value by its mask's probability, add "
             "them, and divide by nothing.",
-            when=_averages(
-                lambda values, **_: values.sum(axis=0),
-                lambda values, chances, **_: chances @ values / len(values),
-            ),
+            lambda values, expected: either(values.sum(axis=0), expected / len(values)),
         ),
         Mistake(
             "array-results",
             "The function fails when `f` returns an array. The mean is then taken entry by entry, "
             "and has the shape of what `f` returns.",
             only="edges",
-            needs=lambda W, *_: W.ndim == 2,
+            needs=lambda W: W.ndim == 2,
         ),
         Mistake(
             "one-unit-or-certain",
             "The function fails for one unit, or for a `keep_prob` of 1. Both follow the same sum "
             "as any other input.",
             only="edges",
-            needs=lambda W, b, x, p: len(x) == 1 or p == 1,
+            needs=lambda x, p: len(x) == 1 or p == 1,
         ),
         Mistake(
             "units-removed",
@@ -284,4 +249,5 @@ MEAN_OVER_MASKS = Question(
         allowed=lambda case: case.inputs["x"].any(),
     ),
     working=_working,
+    terms=_TERMS,
 )

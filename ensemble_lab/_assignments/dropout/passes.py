@@ -9,14 +9,9 @@ from numpy.random import Generator
 
 from ensemble_lab import dropout
 from ensemble_lab._assignments.dropout.dropout_mask import KEEP_AND_DROP
-from ensemble_lab._assignments.dropout.slips import Passes, made_with, relu
+from ensemble_lab._assignments.dropout.slips import Passes, relu
 from ensemble_lab._judging.question import Case, Criterion, Mistake
-from ensemble_lab._judging.shrinking import (
-    Inputs,
-    rounder,
-    shrinker,
-    subsets,
-)
+from ensemble_lab._judging.shrinking import Inputs, rounder, shrinker, subsets
 
 
 def _network(rng: Generator, n_rows: int, widths: tuple[int, ...], masked: bool) -> Any:
@@ -142,55 +137,50 @@ def _is_allowed(case: Case) -> bool:
 shrink_network = shrinker(_solve, _narrower, _fewer_rows, _rounder_network, allowed=_is_allowed)
 
 
-def _slip(id: str, words: str, section: str, *slips: Passes) -> Mistake:
-    return Mistake(id, words, made_with(*slips), section=section)
-
-
 def _no_bias(product: np.ndarray, *_: Any) -> np.ndarray:
     return product
 
 
 FORWARD_MISTAKES = (
-    _slip(
+    Mistake(
         "bias-left-out",
         "The bias terms `b` are not added, in some layers or in all.",
-        "forward",
         Passes(hidden=lambda product, b: relu(product), scores=_no_bias),
         Passes(hidden=lambda product, b: relu(product)),
+        section="forward",
     ),
-    _slip(
+    Mistake(
         "last-bias-left-out",
         "The last layer's bias term `b` is not added to the scores.",
-        "forward",
         Passes(scores=_no_bias),
+        section="forward",
     ),
-    _slip(
+    Mistake(
         "bias-after-relu",
         "The bias term is added after the ReLU. Add it first, so that the ReLU acts on the sum.",
-        "forward",
         Passes(hidden=lambda product, b: relu(product) + b),
+        section="forward",
     ),
-    _slip(
+    Mistake(
         "bias-not-added",
         "The bias terms are subtracted or multiplied. They are added.",
-        "forward",
         Passes(
             hidden=lambda product, b: relu(product - b), scores=lambda product, b, _: product - b
         ),
         Passes(hidden=lambda product, b: relu(product - b)),
         Passes(hidden=lambda product, b: relu(product * b)),
+        section="forward",
     ),
-    _slip(
+    Mistake(
         "no-relu",
         "The hidden layers have no ReLU, so the whole network is linear.",
-        "forward",
         Passes(hidden=np.add),
+        section="forward",
     ),
-    _slip(
+    Mistake(
         "not-a-relu",
         "The hidden layers use another function than the ReLU, which keeps positive values as they "
         "are and turns negative ones into 0.",
-        "forward",
         *(
             Passes(hidden=lambda product, b, f=f: f(product + b))
             for f in (
@@ -203,58 +193,60 @@ FORWARD_MISTAKES = (
                 lambda z: 1 / (1 + np.exp(-z)),
             )
         ),
+        section="forward",
     ),
-    _slip(
+    Mistake(
         "masks-ignored",
         "The masks are not used. In training, each hidden layer is dropped out after its ReLU.",
-        "forward",
         Passes(training_gate=lambda mask, p: 1.0),
         Passes(training_gate=lambda mask, p: 1 / p),
+        section="forward",
     ),
-    _slip(
+    Mistake(
         "mask-reversed",
         KEEP_AND_DROP,
-        "masks",
         Passes(training_gate=lambda mask, p: (1 - mask) / p),
+        section="masks",
     ),
-    _slip(
+    Mistake(
         "never-scaled",
         "Units are dropped, but the kept ones are not scaled up, as inverted dropout requires.",
-        "dropout-scaling",
         Passes(training_gate=lambda mask, p: mask),
+        section="dropout-scaling",
     ),
-    _slip(
+    Mistake(
         "vanilla-dropout",
         "The layers are scaled at test time, and not in training. That is vanilla dropout, and "
         "this network uses inverted dropout.",
-        "dropout-scaling",
         Passes(training_gate=lambda mask, p: mask, test_gate=lambda p: p),
+        section="dropout-scaling",
     ),
-    _slip(
+    Mistake(
         "wrong-scale",
         "The kept units are scaled wrongly. Divide them by `keep_prob`, once for each layer.",
-        "dropout-scaling",
         Passes(training_gate=lambda mask, p: mask / p**2),
         Passes(training_gate=lambda mask, p: mask * p),
         Passes(training_gate=lambda mask, p: mask / max(1 - p, 1e-9)),
         Passes(training_gate=lambda mask, p: mask / mask.mean()),
+        section="dropout-scaling",
     ),
-    _slip(
+    Mistake(
         "scores-or-inputs-scaled",
         "The scores or the inputs are scaled by `keep_prob` too. Only the hidden layers are.",
-        "dropout-scaling",
         Passes(scores=lambda product, b, scale: (product + b) * scale),
         Passes(
             scores=lambda product, b, scale: (product + b) * scale,
             training_gate=lambda mask, p: mask,
         ),
         Passes(inputs=lambda X, masks, p: X if masks is None else X / p),
+        section="dropout-scaling",
     ),
     Mistake(
         "scaled-at-test",
         "The layers are scaled although `masks` is None. With inverted dropout, `keep_prob` "
         "is not used at test time.",
-        made_with(Passes(test_gate=lambda p: p), Passes(test_gate=lambda p: 1 / p)),
+        Passes(test_gate=lambda p: p),
+        Passes(test_gate=lambda p: 1 / p),
         only="test",
         section="dropout-scaling",
     ),
@@ -262,12 +254,10 @@ FORWARD_MISTAKES = (
         "mask-of-another-layer",
         "A layer is given another layer's mask, or a mask is asked for that does not exist. "
         "`masks[i]` belongs to hidden layer i, counted from 0, and the scores have none.",
+        Passes(mask=lambda masks, layer: masks[0]),
+        Passes(mask=lambda masks, layer: masks[layer - 1]),
+        Passes(mask=lambda masks, layer: masks[-1 - layer]),
         raises=r"(index out of range|broadcast).*\n.*masks\[",
-        when=made_with(
-            Passes(mask=lambda masks, layer: masks[0]),
-            Passes(mask=lambda masks, layer: masks[layer - 1]),
-            Passes(mask=lambda masks, layer: masks[-1 - layer]),
-        ),
     ),
     Mistake(
         "entrywise-product",
@@ -293,7 +283,7 @@ NO_MASKS = Mistake(
     "none-not-handled",
     "`masks` is None at test time, and then cannot be indexed or looped over.",
     raises="NoneType",
-    needs=lambda *inputs: inputs[-2] is None,
+    needs=lambda masks: masks is None,
 )
 CRITERIA = (
     Criterion("plain", "one hidden layer, without dropout", 2.5),

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ensemble_lab._judging.compare import brief, same
-from ensemble_lab._judging.question import Case, Formula
+from ensemble_lab._judging.compare import brief
 from ensemble_lab.dropout import softmax
 
 Step = Callable[..., Any]
@@ -25,6 +24,7 @@ class Layer(NamedTuple):
     """What a hidden layer did in the forward pass."""
 
     z: np.ndarray
+    on: np.ndarray  # where z is above 0
     gate: Any  # the factor of dropout
     mask: Any
     output: np.ndarray
@@ -45,7 +45,7 @@ class Passes:
     dW: Step = lambda received, delta: received.T @ delta
     db: Step = lambda delta: delta.sum(axis=0)
     remembered: Step = lambda layer: layer.output
-    through_layer: Step = lambda delta, layer, p: delta * layer.gate * (layer.z > 0)
+    through_layer: Step = lambda delta, layer, p: delta * layer.gate * layer.on
 
     def forward(self, params: Any, X: Any, masks: Any, keep_prob: float) -> tuple[list[Layer], Any]:
         """The hidden layers, and the scores."""
@@ -59,7 +59,7 @@ class Passes:
                 mask = self.mask(masks, number).astype(float)
                 gate = self.training_gate(mask, keep_prob)
             below = gate * self.hidden(product, b)
-            layers.append(Layer(product + b, gate, mask, below))
+            layers.append(Layer(product + b, product + b > 0, gate, mask, below))
         W, b = params[-1]
         return layers, self.scores(below @ W, b, 1 if masks is None else 1 / keep_prob)
 
@@ -70,7 +70,7 @@ class Passes:
             deltas.append(self.through_layer(deltas[-1] @ W.T, layer, p))
         return deltas[::-1]
 
-    def result(self, params: Any, X: Any, masks: Any, keep_prob: float, y: Any = None) -> Any:
+    def __call__(self, params: Any, X: Any, masks: Any, keep_prob: float, y: Any = None) -> Any:
         """The scores, or given `y` the gradients."""
         layers, scores = self.forward(params, X, masks, keep_prob)
         if y is None:
@@ -78,18 +78,6 @@ class Passes:
         received = [X, *map(self.remembered, layers)]
         pairs = zip(received, self.deltas(params, layers, scores, y, keep_prob), strict=True)
         return [(self.dW(below, delta), self.db(delta)) for below, delta in pairs]
-
-
-def made_with(*slips: Passes) -> Formula:
-    """For `Mistake.when`: the result is what one of these slips gives."""
-
-    def fits(slip: Passes, case: Case, value: Any) -> bool:
-        try:
-            return same(value, slip.result(**case.inputs))
-        except (ValueError, IndexError):  # the shapes rule this slip out
-            return False
-
-    return Formula(lambda case, value: any(fits(slip, case, value) for slip in slips))
 
 
 def forward_working(params: Any, X: Any, masks: Any, keep_prob: float) -> Iterator[str]:
@@ -109,7 +97,7 @@ def backward_working(params: Any, X: Any, y: Any, masks: Any, keep_prob: float) 
     yield from forward_working(params, X, masks, keep_prob)
     layers, scores = Passes().forward(params, X, masks, keep_prob)
     deltas = Passes().deltas(params, layers, scores, y, keep_prob)
-    gradients = Passes().result(params, X, masks, keep_prob, y)
+    gradients = Passes()(params, X, masks, keep_prob, y)
     yield f"the probabilities: {brief(softmax(scores))}"
     yield f"minus 1 at each true class, and divided by {len(y)}: {brief(deltas[-1])}"
     for number in reversed(range(len(params))):

@@ -16,7 +16,7 @@ from ensemble_lab._assignments.forest.gains import (
     is_best,
     unweighted_gain,
 )
-from ensemble_lab._assignments.forest.split_mistakes import MISTAKES
+from ensemble_lab._assignments.forest.split_mistakes import MISTAKES, TERMS
 from ensemble_lab._judging.compare import brief, show
 from ensemble_lab._judging.labels import draw_labels
 from ensemble_lab._judging.question import Case, Criterion, Failure, Question
@@ -169,5 +169,6 @@ BEST_SPLIT = Question(
         allowed=_keeps_its_kind,
     ),
     working=_working,
+    terms=TERMS,
     returns="None",
 )

@@ -224,8 +224,8 @@ FIT_FOREST = Question(
             "On a table with very few columns the tree is a single leaf. Does the number of "
             "features to draw come out as 0? It should be about the square root of d, and at "
             "least 1.",
-            when=lambda case, value: "label" in value[0][0],
-            needs=lambda X, *_: X.ndim == 2 and X.shape[1] < 3,
+            when=lambda value: "label" in value[0][0],
+            needs=lambda X: X.shape[1] < 3,
             section="feature-draw",
         ),
         Mistake(

@@ -13,9 +13,7 @@ from ensemble_lab._assignments.forest.feature_draw import (
     judge_nodes,
 )
 from ensemble_lab._assignments.forest.gains import column_working, gain_table
-from ensemble_lab._assignments.forest.replay import (
-    replay,
-)
+from ensemble_lab._assignments.forest.replay import replay
 from ensemble_lab._assignments.forest.tree_mistakes import TREE_MISTAKES
 from ensemble_lab._judging.compare import brief
 from ensemble_lab._judging.labels import draw_labels

@@ -7,19 +7,21 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from ensemble_lab._assignments.forest.impurity_mistakes import ENTROPY_MISTAKES, GINI_MISTAKES
-from ensemble_lab._judging.compare import brief, differs, same
+from ensemble_lab._assignments.forest.impurity_mistakes import (
+    ENTROPY_MISTAKES,
+    ENTROPY_TERMS,
+    GINI_MISTAKES,
+    GINI_TERMS,
+)
+from ensemble_lab._judging.compare import brief, equals_expected
 from ensemble_lab._judging.labels import draw_labels, has_unusual_labels
-from ensemble_lab._judging.question import Case, Criterion, Failure, Mistake, Question
+from ensemble_lab._judging.question import Case, Criterion, Mistake, Question
 from ensemble_lab._judging.shrinking import cut, relabel, shrinker
 from ensemble_lab.trees.impurity import entropy, gini
 
 Impurity = Callable[[np.ndarray], float]
-
-
-def judge_impurity(case: Case, value: Any) -> Failure | None:
-    """Wide enough for the common guard log2(p + 1e-6)."""
-    return None if same(value, case.expected, atol=2e-5) else differs(case.expected, value)
+#: Wide enough for the common guard log2(p + 1e-6).
+judge_impurity = partial(equals_expected, atol=2e-5)
 
 
 def _labels(rng: Generator, labels: Any, counts: Sequence[int] | np.ndarray) -> np.ndarray:
@@ -90,7 +92,9 @@ _CRITERIA = (
 _EXAMPLE = np.array([0, 1, 1, 1])
 
 
-def _question(impurity: Impurity, mistakes: Sequence[Mistake], working: Any) -> Question:
+def _question(
+    impurity: Impurity, mistakes: Sequence[Mistake], working: Any, terms: Any
+) -> Question:
     return Question(
         impurity.__name__,
         "impurity",
@@ -101,8 +105,9 @@ def _question(impurity: Impurity, mistakes: Sequence[Mistake], working: Any) -> 
         mistakes,
         shrinker(impurity, cut(3, y=0), relabel("y"), allowed=keeps_its_classes),
         working,
+        terms,
     )
 
 
-ENTROPY = _question(entropy, ENTROPY_MISTAKES, _entropy_working)
-GINI = _question(gini, GINI_MISTAKES, _gini_working)
+ENTROPY = _question(entropy, ENTROPY_MISTAKES, _entropy_working, ENTROPY_TERMS)
+GINI = _question(gini, GINI_MISTAKES, _gini_working, GINI_TERMS)

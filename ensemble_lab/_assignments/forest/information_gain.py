@@ -1,7 +1,6 @@
 """`information_gain`."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,9 @@ from ensemble_lab._assignments.forest.impurity import (
     shares_working,
 )
 from ensemble_lab._assignments.forest.impurity_mistakes import LABELS_AS_INDICES
-from ensemble_lab._judging.compare import brief, like, same
-from ensemble_lab._judging.labels import draw_labels, has_unusual_labels
+from ensemble_lab._judging.compare import brief, same
+from ensemble_lab._judging.formulas import either
+from ensemble_lab._judging.labels import draw_labels
 from ensemble_lab._judging.question import Case, Criterion, Formula, Mistake, Question
 from ensemble_lab._judging.shrinking import cut, relabel, shrinker
 from ensemble_lab.trees.impurity import entropy, impurity_decrease, information_gain
@@ -54,18 +54,16 @@ def _gain_cases(rng: Generator) -> Iterator[Case]:
         yield case("labels", kind, [a + c, 1, 2], [2, a, c + 1])
 
 
-def _of_entropies(*wrong: Callable[..., float]) -> Callable[[Case, Any], bool]:
-    """For `Mistake.when`: a formula in the parent's entropy, the sides' and the sides' shares."""
+def _split(formula: Callable[..., Any]) -> Formula:
+    """A formula in the parent's entropy, the two sides' entropies and their shares of the rows."""
 
-    def matches(case: Case, value: Any) -> bool:
-        y, left = case.inputs.values()
-        sides = np.array([entropy(y[side]) if side.any() else 0.0 for side in (left, ~left)])
-        shares = np.array([left.mean(), 1 - left.mean()])
-        if _has_empty_side(y, left):  # too many formulas agree, and most students guard it
-            return case.criteria == "empty" and same(value, 0.0)
-        return any(same(value, formula(entropy(y), sides, shares)) for formula in wrong)
+    def gain(y: np.ndarray, goes_left: np.ndarray) -> Any:
+        if _has_empty_side(goes_left):  # too many formulas agree, and most students guard it
+            return 0.0
+        sides = np.array([entropy(y[goes_left]), entropy(y[~goes_left])])
+        return formula(entropy(y), sides, np.array([goes_left.mean(), 1 - goes_left.mean()]))
 
-    return Formula(matches)
+    return gain
 
 
 def _indexes_by_number(case: Case, value: Any) -> bool:
@@ -96,7 +94,7 @@ def _working(y: np.ndarray, goes_left: np.ndarray) -> Iterator[str]:
     yield f"the gain: {brief(entropy(y))} - {brief(entropy(y) - gain)} = {brief(gain)}"
 
 
-def _has_empty_side(y: np.ndarray, goes_left: np.ndarray) -> bool:
+def _has_empty_side(goes_left: np.ndarray) -> bool:
     return len(set(goes_left)) == 1
 
 
@@ -117,105 +115,88 @@ INFORMATION_GAIN = Question(
             "children-not-weighted",
             "The two sides count equally, whatever their size. Weight each side's entropy by its "
             "share of the rows. Otherwise, cutting off a single row looks like a good split.",
-            when=_of_entropies(lambda h, sides, w: h - sides.mean(), lambda h, s, w: h - s.sum()),
+            _split(lambda h, sides, w: either(h - sides.mean(), h - sides.sum())),
         ),
         Mistake(
             "weights-swapped",
             "Each side's entropy is weighted by the other side's share of the rows.",
-            when=_of_entropies(lambda h, sides, w: h - sides @ w[::-1]),
-        ),
-        Mistake(
-            "sign",
-            "The sign is wrong. The gain is the entropy before the split minus that after it.",
-            when=_of_entropies(lambda h, sides, w: sides @ w - h),
+            _split(lambda h, sides, w: h - sides @ w[::-1]),
         ),
         Mistake(
             "parent-left-out",
             "The result is the entropy that remains after the split. The gain is how far the "
             "entropy has fallen from that of all the labels.",
-            when=_of_entropies(lambda h, sides, w: sides @ w, lambda h, sides, w: -sides @ w),
+            _split(lambda h, sides, w: either(sides @ w, -sides @ w)),
         ),
         Mistake(
             "bracket-missing",
             "Only one side's entropy is subtracted. Both are: is a side or a pair of brackets "
             "missing?",
-            when=_of_entropies(
-                lambda h, sides, w: h - sides[0] * w[0] + sides[1] * w[1],
-                lambda h, sides, w: h - sides[0] * w[0],
-                lambda h, sides, w: h - sides[1] * w[1],
-            ),
+            _split(lambda h, sides, w: h - sides[0] * w[0] + sides[1] * w[1]),
+            _split(lambda h, sides, w: either(*(h - sides * w))),
         ),
         Mistake(
             "one-weight-twice",
             "Both sides get the same side's weight. Each has its own share of the rows.",
-            when=_of_entropies(
-                lambda h, s, w: h - s.sum() * w[0], lambda h, s, w: h - s.sum() * w[1]
-            ),
+            _split(lambda h, sides, w: either(*(h - sides.sum() * w))),
         ),
         Mistake(
             "nothing-subtracted",
             "The result is the entropy before the split, so the sides count for nothing. Are "
             "their weights 0, as they are with `//`? Or is the entropy taken of the mask, and not "
             "of the labels?",
-            when=_of_entropies(lambda h, sides, w: h),
+            _split(lambda h, sides, w: h),
         ),
         Mistake(
             "sides-added",
             "The sides' entropy is added to that of all the labels. Subtract it.",
-            when=_of_entropies(lambda h, sides, w: h + sides @ w),
+            _split(lambda h, sides, w: h + sides @ w),
         ),
         Mistake(
             "divided-again",
             "The weighted entropies are divided once more, as by a mean. The two weights already "
             "sum to 1.",
-            when=_of_entropies(lambda h, sides, w: h - sides @ w / 2),
+            _split(lambda h, sides, w: h - sides @ w / 2),
         ),
         Mistake(
             "weights-upside-down",
             "Each side's weight is the number of rows divided by the side's size. It should be "
             "the side's size divided by the number of rows.",
-            when=_of_entropies(lambda h, sides, w: h - sides @ (1 / w)),
+            _split(lambda h, sides, w: h - sides @ (1 / w)),
         ),
         Mistake(
             "entropy-of-the-mask",
             "The entropy before the split is taken of `goes_left`. It is that of the labels `y`.",
-            when=like(lambda y, left: entropy(left) - entropy(y) + information_gain(y, left)),
+            lambda y, goes_left, expected: entropy(goes_left) - entropy(y) + expected,
         ),
         Mistake(
             "parent-assumed",
             "The entropy before the split is taken to be 1. Work it out from `y`.",
-            when=_of_entropies(lambda h, sides, w: 1 - sides @ w),
+            _split(lambda h, sides, w: 1 - sides @ w),
         ),
         Mistake(
             "parent-for-a-side",
             "The entropy of all the labels is used for one of the sides. Each side has its own.",
-            when=_of_entropies(
-                lambda h, s, w: h - s[0] * w[0] - h * w[1],
-                lambda h, s, w: h - s[1] * w[1] - h * w[0],
-            ),
+            _split(lambda h, sides, w: either(*(h - sides * w - h * w[::-1]))),
         ),
         Mistake(
             "split-by-position",
             "The rows are cut at a position, as if those that go left came first. Pick each side "
             "with the mask.",
-            when=like(lambda y, left: information_gain(y, np.sort(left)[::-1])),
+            lambda y, goes_left: information_gain(y, np.sort(goes_left)[::-1]),
         ),
         Mistake(
             "mask-length-as-size",
             "Only the left side's entropy counts. Is that side used twice, or weighted as if it "
             "held every row? `len(goes_left)` counts all the entries, and `goes_left.sum()` those "
             "that go left.",
-            when=_of_entropies(lambda h, sides, w: h - sides[0]),
+            _split(lambda h, sides, w: h - sides[0]),
         ),
         Mistake(
             "one-side-twice",
             "The same side is used for both. The right side holds the rows where `goes_left` is "
             "false.",
-            when=_of_entropies(
-                lambda h, s, w: h - 2 * s[0] * w[0],
-                lambda h, s, w: h - 2 * s[1] * w[1],
-                lambda h, s, w: h - s[1],
-            ),
+            _split(lambda h, sides, w: either(*(h - 2 * sides * w), h - sides[1])),
         ),
         Mistake(
             "mask-as-numbers",
@@ -226,22 +207,18 @@ INFORMATION_GAIN = Question(
         Mistake(
             "counts-not-shares",
             "The sides are weighted by their numbers of rows, and not by their shares of them.",
-            when=lambda case, value: _of_entropies(
-                lambda h, sides, w: h - sides @ w * len(case.inputs["y"])
-            )(case, value),
+            lambda y, expected: entropy(y) - len(y) * (entropy(y) - expected),
         ),
         Mistake(
             "not-entropy-in-bits",
             "The result is the fall in another impurity. Information gain uses entropy, in bits.",
-            when=lambda case, value: (
-                same(value, impurity_decrease(**case.inputs, criterion="gini"))
-                or same(value, case.expected * np.log(2))
-            ),
+            lambda y, goes_left: impurity_decrease(y, goes_left, "gini"),
+            lambda expected: expected * np.log(2),
         ),
         Mistake(
             "one-row-side",
             "A split that cuts off a single row is given no gain. Only an empty side means that.",
-            when=lambda case, value: 1 in np.bincount(case.inputs["goes_left"]) and value == 0,
+            when=lambda value, goes_left: 1 in np.bincount(goes_left) and value == 0,
         ),
         Mistake(
             "empty-side",
@@ -254,10 +231,10 @@ INFORMATION_GAIN = Question(
             "pure-side",
             "The function fails when a side is pure. Such a side has entropy 0, and the gain is "
             "worked out as usual.",
-            only="empty",
-            needs=lambda y, left: 1 in (len(set(y[left])), len(set(y[~left]))),
+            only="sizes empty",
+            needs=lambda y, goes_left: 1 in (len(set(y[goes_left])), len(set(y[~goes_left]))),
         ),
-        replace(LABELS_AS_INDICES, needs=lambda y, goes_left: has_unusual_labels(y)),
+        LABELS_AS_INDICES,
     ),
     shrink=shrinker(information_gain, cut(3, y=0, goes_left=0), relabel("y"), allowed=_is_allowed),
     working=_working,

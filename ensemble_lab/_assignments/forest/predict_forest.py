@@ -1,23 +1,18 @@
 """`predict_forest`, which can go wrong in all the ways that a majority vote can."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from copy import copy
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from ensemble_lab._assignments.forest.predict_tree import (
-    Tree,
-    draw_rows,
-    draw_tree,
-    pruned,
-    split,
-)
-from ensemble_lab._assignments.voting.vote_mistakes import VOTE_MISTAKES
-from ensemble_lab._judging.compare import brief, differs, like, same
+from ensemble_lab._assignments.forest.predict_tree import Tree, draw_rows, draw_tree, pruned, split
+from ensemble_lab._assignments.voting.vote_mistakes import VOTE_MISTAKES, VOTE_TERMS
+from ensemble_lab._judging.compare import brief, differs, same
+from ensemble_lab._judging.formulas import either
 from ensemble_lab._judging.labels import draw_labels, is_tied, tally, wins_vote
-from ensemble_lab._judging.question import Case, Criterion, Failure, Formula, Mistake, Question
+from ensemble_lab._judging.question import Case, Criterion, Failure, Mistake, Question
 from ensemble_lab._judging.shrinking import Inputs, cut, shrinker, subsets
 from ensemble_lab.forest import predict_forest
 from ensemble_lab.trees import predict_tree
@@ -61,20 +56,11 @@ def _judge_forest(case: Case, value: Any) -> Failure | None:
 
 def _vote_mistake(mistake: Mistake) -> Mistake:
     """A mistake in `majority_vote`, made on the trees' votes."""
-    when, needs = mistake.when, mistake.needs
-
-    def on_votes(case: Case, value: Any) -> Any:
-        return when and when(Case("", {"votes": _votes(**case.inputs)}, case.expected), value)
-
     words = mistake.words.replace("Each row of `votes`", "In a table of votes each row")
-    words = words.replace("`votes`", "The table of votes").replace("model", "tree")
-    return replace(
-        mistake,
-        words=words,
-        when=Formula(on_votes) if isinstance(when, Formula) else on_votes,
-        needs=needs and (lambda trees, X: needs(_votes(trees, X))),
-        section="majority-vote",
-    )
+    mistake = copy(mistake)
+    mistake.words = words.replace("`votes`", "The table of votes").replace("model", "tree")
+    mistake.section = "majority-vote"
+    return mistake
 
 
 def _smaller_forest(inputs: Inputs) -> Iterator[Inputs]:
@@ -112,20 +98,12 @@ PREDICT_FOREST = Question(
         Mistake(
             "no-vote",
             "The result holds every tree's labels. They still have to vote, row by row.",
-            when=lambda case, value: any(
-                same(value, table) for table in (_votes(**case.inputs), _votes(**case.inputs).T)
-            ),
+            lambda votes: either(votes, votes.T),
         ),
-        Mistake(
-            "one-tree-decides",
-            "The result is one tree's prediction. Keep the labels of all the trees, and then vote.",
-            when=like(
-                lambda trees, X: predict_tree(trees[0], X),
-                lambda trees, X: predict_tree(trees[-1], X),
-            ),
-        ),
-        *map(_vote_mistake, VOTE_MISTAKES),
+        # No forest here has enough trees to overflow a count.
+        *(_vote_mistake(each) for each in VOTE_MISTAKES if each.id != "counter-overflows"),
     ),
     shrink=shrinker(predict_forest, _smaller_forest, cut(X=0), allowed=_is_allowed),
     working=_working,
+    terms=VOTE_TERMS | {"votes": _votes},
 )

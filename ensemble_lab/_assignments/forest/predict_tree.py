@@ -8,14 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from ensemble_lab._assignments.forest.replay import made_strict, mirrored
-from ensemble_lab._judging.compare import (
-    brief,
-    equals_expected,
-    is_cut_short,
-    is_one_result,
-    like,
-    same,
-)
+from ensemble_lab._judging.common_mistakes import ONE_RESULT, STRINGS_CUT_SHORT
+from ensemble_lab._judging.compare import brief, equals_expected
 from ensemble_lab._judging.labels import draw_labels, has_unusual_labels
 from ensemble_lab._judging.question import Case, Criterion, Mistake, Question
 from ensemble_lab._judging.shrinking import Inputs, cut, shrinker
@@ -105,7 +99,8 @@ def _with(tree: Tree, **fixed: Any) -> Tree:
 def _reading(read: Callable[[np.ndarray, int], float]) -> Callable[[Tree, np.ndarray], list[Any]]:
     """A `predict_tree` whose nodes ask `read(X, feature)`, whichever row is going down."""
 
-    def predict(node: Tree, X: np.ndarray) -> list[Any]:
+    def predict(tree: Tree, X: np.ndarray) -> list[Any]:
+        node = tree
         while "label" not in node:
             node = node["left" if read(X, node["feature"]) <= node["threshold"] else "right"]
         return [node["label"]] * len(X)
@@ -135,7 +130,7 @@ def _working(tree: Tree, X: np.ndarray) -> Iterator[str]:
         yield f"row {number}: " + "; ".join([*steps, f"the leaf has {brief(node['label'])}"])
 
 
-def _has_unusual_leaves(tree: Tree, X: np.ndarray) -> bool:
+def _has_unusual_leaves(tree: Tree) -> bool:
     return has_unusual_labels([node["label"] for node in nodes(tree) if "label" in node])
 
 
@@ -156,107 +151,81 @@ PREDICT_TREE = Question(
             "less-than",
             "Your function sends a row that equals the threshold to the right. It must go left: "
             "the test is `x <= threshold`.",
-            when=like(lambda tree, X: predict_tree(made_strict(tree), X)),
+            {"tree": lambda tree: made_strict(tree)},
         ),
         Mistake(
             "sides-swapped",
             "Rows go the wrong way. Those with `x <= threshold` go left.",
-            when=like(
-                lambda tree, X: predict_tree(mirrored(tree), X),
-                lambda tree, X: predict_tree(made_strict(mirrored(tree)), X),
-            ),
+            {"tree": lambda tree: mirrored(tree)},
+            {"tree": lambda tree: made_strict(mirrored(tree))},
         ),
         Mistake(
             "not-back-to-root",
             "Every row gets the first row's label. Does each row start again from the root? And "
             "does a node read from that row, and not from the table `X`?",
-            when=like(lambda tree, X: predict_tree(tree, X[[0] * len(X)])),
+            {"X": lambda X: X[[0] * len(X)]},
         ),
         Mistake(
             "table-for-row",
             "Every row gets the same label. A node must read its feature from the row that is "
             "going down the tree. Is the table `X` written where that row is meant?",
-            when=like(
-                _reading(lambda X, feature: X[-1, feature]),
-                _reading(lambda X, feature: X[feature, 0]),
-                _reading(lambda X, feature: X.flat[feature]),
-                # `all` of several comparisons asks about the largest value, `any` the smallest.
-                _reading(lambda X, feature: X[feature].max()),
-                _reading(lambda X, feature: X[feature].min()),
-                _reading(lambda X, feature: X[:, feature].max()),
-                _reading(lambda X, feature: X[:, feature].min()),
-            ),
+            _reading(lambda X, feature: X[-1, feature]),
+            _reading(lambda X, feature: X[feature, 0]),
+            # `all` of several comparisons asks about the largest value, `any` the smallest.
+            _reading(lambda X, feature: X[feature].max()),
+            _reading(lambda X, feature: X[feature].min()),
+            _reading(lambda X, feature: X[:, feature].max()),
+            _reading(lambda X, feature: X[:, feature].min()),
         ),
         Mistake(
             "one-column-for-all",
             "Every node looks at the same column. Each has a `feature` of its own: read it from "
             "the node that the row has reached, and not from the root.",
-            when=like(
-                lambda tree, X: predict_tree(_with(tree, feature=0), X),
-                lambda tree, X: predict_tree(_with(tree, feature=tree["feature"]), X),
-                lambda tree, X: predict_tree(
-                    _with(tree, feature=tree["feature"], threshold=tree["threshold"]), X
-                ),
-            ),
+            {"tree": lambda tree: _with(tree, feature=0)},
+            {"tree": lambda tree: _with(tree, feature=tree["feature"])},
+            {
+                "tree": lambda tree: _with(
+                    tree, feature=tree["feature"], threshold=tree["threshold"]
+                )
+            },
         ),
         Mistake(
             "one-threshold-for-all",
             "Every node uses the root's threshold. Read it from the node that the row has reached.",
-            when=like(lambda tree, X: predict_tree(_with(tree, threshold=tree["threshold"]), X)),
+            {"tree": lambda tree: _with(tree, threshold=tree["threshold"])},
         ),
         Mistake(
             "one-side-only",
             "Every row ends in the leftmost leaf, or in the rightmost. Do both branches of the "
             "`if` go to the same child?",
-            when=like(
-                *(
-                    lambda tree, X, t=t: predict_tree(_with(tree, threshold=t), X)
-                    for t in (1e9, -1e9)
-                )
-            ),
+            {"tree": lambda tree: _with(tree, threshold=np.inf)},
+            {"tree": lambda tree: _with(tree, threshold=-np.inf)},
         ),
-        Mistake(
-            "one-result",
-            "A single label comes back, but each row of `X` needs its own. Is the `return` inside "
-            "the loop, or the `append` after it?",
-            when=is_one_result,
-        ),
+        ONE_RESULT,
         Mistake(
             "label-at-every-step",
             "There are more results than rows. Is the `append` inside the loop that goes down the "
             "tree? Add one label, once the leaf is reached.",
-            when=lambda case, value: (
-                len(value) > len(case.expected) and case.inputs["X"].shape[1] != len(value)
-            ),
+            when=lambda value, X: len(X) < len(value) != X.shape[1],
         ),
         Mistake(
             "recursion-not-returned",
             "Some labels are None. Does a helper call itself without `return`? Or is a split taken "
             "for a leaf, so that `.get` finds no label?",
-            when=lambda case, value: any(label is None for label in value),
+            when=lambda value: any(label is None for label in value),
         ),
         Mistake(
             "node-not-label",
             "The result holds the leaves themselves. Take the label out of each.",
-            when=lambda case, value: all("label" in leaf.keys() for leaf in value),  # noqa: SIM118
+            when=lambda value: all("label" in dict(leaf) for leaf in value),
         ),
-        Mistake(
-            "strings-cut-short",
-            "The labels are cut short. A NumPy array of strings has a fixed width, which has to "
-            "suit the longest label.",
-            when=is_cut_short,
-        ),
-        Mistake(
-            "order-lost",
-            "The labels are right, but not in the order of the rows of `X`.",
-            when=lambda case, value: same(np.sort(value), np.sort(case.expected)),
-        ),
+        STRINGS_CUT_SHORT,
         Mistake(
             "one-step-only",
             "A label is read from a split. A row must go on down until it reaches a leaf, however "
             "deep that is: is there an `if` where a loop is needed?",
             raises="KeyError: 'label'",
-            needs=lambda tree, X: _depth(tree) > 1,
+            needs=lambda tree: _depth(tree) > 1,
         ),
         Mistake(
             "leaf-not-recognised",
@@ -264,12 +233,6 @@ PREDICT_TREE = Question(
             '`"label"`, which the root may have too. Test for the key, not its value: a label or '
             "a feature may be 0.",
             raises="KeyError: '(label|feature|threshold|left|right)'",
-        ),
-        Mistake(
-            "whole-table-compared",
-            "A whole row or column is compared with the threshold in an `if`. A node asks about "
-            "one feature of one row. Is the table `X` written where that row is meant?",
-            raises="truth value of an array",
         ),
         Mistake(
             "near-threshold",
@@ -288,7 +251,7 @@ PREDICT_TREE = Question(
             "The function fails only on a deep tree. Go on until a leaf is reached, with no limit "
             "on the number of steps.",
             only="edges",
-            needs=lambda tree, X: _depth(tree) > 3,
+            needs=lambda tree: _depth(tree) > 3,
         ),
         Mistake(
             "tree-shape",
@@ -299,4 +262,5 @@ PREDICT_TREE = Question(
     ),
     shrink=shrinker(predict_tree, _smaller_tree, cut(X=0)),
     working=_working,
+    terms={"result": predict_tree},
 )

@@ -1,13 +1,12 @@
 """The known ways to go wrong in `best_split`."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ensemble_lab._assignments.forest.gains import (
     TIE,
-    as_split,
     entropy_gain,
     gain_table,
     gini_gain,
@@ -15,9 +14,28 @@ from ensemble_lab._assignments.forest.gains import (
     unweighted_gain,
 )
 from ensemble_lab._judging.compare import same
+from ensemble_lab._judging.formulas import AnyOf, either
 from ensemble_lab._judging.labels import has_unusual_labels
-from ensemble_lab._judging.question import Case, Formula, Mistake
+from ensemble_lab._judging.question import Case, Formula, Mistake, WrongVersion
 from ensemble_lab._worker.probes.forest import NO_SPLIT
+
+
+class Split(NamedTuple):
+    X: np.ndarray
+    feature: int
+    threshold: float
+    gain: float
+
+    @property
+    def result(self) -> AnyOf:
+        """This split, by any threshold that sends the same rows left."""
+        column = self.X[:, self.feature]
+
+        def allows(value: Any) -> bool:
+            feature, threshold = value
+            return feature == self.feature and same(column <= threshold, column <= self.threshold)
+
+        return AnyOf((self.feature, self.threshold), allows)
 
 
 def _is_strict(case: Case, value: Any) -> bool:
@@ -41,47 +59,39 @@ def _formula(fits: Callable[[Case, Any], Any]) -> Formula:
             return case.expected is None or fits(case, value)
         return len(value) == 2 and fits(case, value)
 
-    return Formula(fits_any)
+    return fits_any
 
 
-def _searches(*candidates: Callable[[np.ndarray], Any]) -> Formula:
-    """For `Mistake.when`: the best of the thresholds that one of these gives for each column."""
-
-    def fits(thresholds: Callable[[np.ndarray], Any], case: Case, value: Any) -> bool:
-        X, y, features = case.inputs.values()
-        table = gain_table(X, y)
-        tried = [(j, t) for j in features for t in thresholds(X[:, j])]
-        best = max((table[np.sum(X[:, j] <= t), j] for j, t in tried), default=-np.inf)
-        if _found_none(case, value):
-            return best == -np.inf
-        column, threshold = as_split(value, X.shape[1]) or (-1, 0)
-        own = table[np.sum(X[:, column] <= threshold), column]
-        return column in features and -np.inf < best and abs(own - best) < TIE
-
-    return _formula(lambda case, value: any(fits(each, case, value) for each in candidates))
+def _splits(X: np.ndarray, features: Any, thresholds: list[Any], table: np.ndarray) -> list[Split]:
+    """The splits that are tried, in turn, apart from those with an empty side."""
+    tried = [(j, t, np.count_nonzero(X[:, j] <= t)) for j in features for t in thresholds[j]]
+    return [Split(X, j, t, table[n_left, j]) for j, t, n_left in tried if 0 < n_left < len(X)]
 
 
-def _is_in_turn(place: int) -> Callable[[Case, Any], bool]:
-    """For `Mistake.when`: the first or last split to be tried, or to have any gain."""
-
-    def fits(case: Case, value: Any) -> bool:
-        X, y, features = case.inputs.values()
-        table = gain_table(X, y)
-        own = int(np.sum(X[:, value[0]] <= value[1])), value[0]
-        for floor in -1, TIE:
-            splits = [(i, j) for j in features for i in np.flatnonzero(table[:, j] > floor)]
-            if splits and own == splits[place]:
-                return True
-        return False
-
-    return fits
+def _highest(case: Case, splits: list[Split]) -> Any:
+    if not splits:
+        return NO_SPLIT if case.probe else None
+    best = max(split.gain for split in splits)
+    return either(*(split.result for split in splits if split.gain > best - TIE))
 
 
-def _is_best_on(place: int) -> Formula:
-    """For `Mistake.when`: the best split on the first of the given columns, or on the last."""
-    return _formula(
-        lambda case, value: is_best(case, value, among=case.inputs["features"][[place]])
-    )
+TERMS: dict[str, Formula] = {
+    "table": lambda X, y: gain_table(X, y),
+    "thresholds": lambda X: [_midpoints(np.unique(column)) for column in X.T],
+    "splits": _splits,
+    "result": _highest,
+}
+
+
+def _tries(thresholds: Callable[[np.ndarray], Any]) -> WrongVersion:
+    """The search that tries these thresholds on each column."""
+    return {"thresholds": lambda X: [thresholds(column) for column in X.T]}
+
+
+def _in_turn(splits: list[Split], place: int) -> list[Any]:
+    """The first or last split to be tried, and to have any gain."""
+    gaining = [split for split in splits if split.gain > TIE]
+    return [each[place].result for each in (splits, gaining) if each] or [NO_SPLIT]
 
 
 def _has_gain_second(case: Case, value: Any) -> bool:
@@ -94,10 +104,6 @@ def _has_position_second(case: Case, value: Any) -> bool:
     lists = np.unique(column), np.sort(column), column
     places = [(own, at) for own in lists for at in (value[1], value[1] - 1) if 0 <= at < len(own)]
     return any(is_best(case, (value[0], own[at])) for own, at in places)
-
-
-def _searches_first_columns(case: Case, value: Any) -> bool:
-    return is_best(case, value, among=np.arange(len(case.inputs["features"])))
 
 
 def _midpoints(values: np.ndarray) -> np.ndarray:
@@ -124,30 +130,28 @@ MISTAKES = (
         "less-than",
         "The threshold is one value too high. Does the search test `x < threshold`, or skip a "
         "value? A row that equals the threshold goes left.",
-        when=_formula(_is_strict),
+        fits=_formula(_is_strict),
     ),
     Mistake(
         "gain-not-threshold",
         "The second part is the split's gain. Return its threshold.",
-        when=_formula(_has_gain_second),
+        fits=_formula(_has_gain_second),
     ),
     Mistake(
         "position-not-threshold",
         "The second part is the threshold's position in a list. Return the value itself.",
-        when=_formula(_has_position_second),
+        fits=_formula(_has_position_second),
     ),
     Mistake(
         "features-ignored",
         "Every column is searched. Search only those in `features`: a forest relies on that.",
-        when=_formula(
-            lambda case, value: is_best(case, value, among=np.arange(case.inputs["X"].shape[1]))
-        ),
+        {"features": lambda X: range(X.shape[1])},
     ),
     Mistake(
         "position-not-column",
         "The feature is given as a position within `features`. Return the number of the "
         "column in `X`.",
-        when=_formula(
+        fits=_formula(
             lambda case, value: is_best(case, (case.inputs["features"][value[0]], value[1]))
         ),
     ),
@@ -155,90 +159,86 @@ MISTAKES = (
         "first-columns-searched",
         "The first columns of `X` are searched, as many as there are in `features`. Loop over "
         "the numbers that `features` holds.",
-        when=_formula(_searches_first_columns),
+        {"features": lambda features: range(len(features))},
     ),
     Mistake(
         "best-gain-not-updated",
         "The result is the last split to be tried, whatever its gain. When a split beats the "
         "best so far, remember its gain as well as the split.",
-        when=_formula(_is_in_turn(-1)),
+        lambda splits: either(*_in_turn(splits, -1)),
     ),
     Mistake(
         "first-split-wins",
         "The result is the first split to be tried. Is the `return` inside the loop? Return "
         "only after every threshold of every column.",
-        when=_formula(_is_in_turn(0)),
+        lambda splits: either(*_in_turn(splits, 0)),
     ),
     Mistake(
         "lowest-gain",
         "This is the split of lowest gain. A high gain is good, as a low entropy is.",
-        when=lambda case, value: (
-            case.criteria == "best" and is_best(case, value, lambda sides: -entropy_gain(sides))
-        ),
+        {"table": lambda X, y: gain_table(X, y, lambda sides: -entropy_gain(sides))},
+        within="best",
     ),
     Mistake(
         "gini-not-entropy",
         "This split is the best by Gini impurity, but not by information gain. Check the "
         "measure, and that every gap between sorted values is tried.",
-        when=_formula(lambda case, value: is_best(case, value, gini_gain)),
+        {"table": lambda X, y: gain_table(X, y, gini_gain)},
     ),
     Mistake(
         "children-not-weighted",
         "This split is the best only if both sides count equally, whatever their size.",
-        when=_formula(lambda case, value: is_best(case, value, unweighted_gain)),
+        {"table": lambda X, y: gain_table(X, y, unweighted_gain)},
         section="information-gain",
     ),
     Mistake(
         "one-row-side-refused",
         "A split that leaves a single row on one side is never chosen. One row is enough.",
-        when=_searches(lambda x: np.sort(x)[1:-2]),
+        _tries(lambda x: np.sort(x)[1:-2]),
     ),
     Mistake(
         "last-column-wins",
         "The result is the best split of the last column alone. Is the best gain started "
         "again for each column, or compared only after the loop over columns?",
-        when=_is_best_on(-1),
+        {"features": slice(-1, None)},
     ),
     Mistake(
         "first-column-wins",
         "The result is the best split of the first column alone. Is the `return` inside the "
         "loop over columns?",
-        when=_is_best_on(0),
+        {"features": slice(1)},
     ),
     Mistake(
         "first-gap-missed",
         "The gap above a column's lowest value is never tried. One row on a side is enough.",
-        when=_searches(lambda x: np.unique(x)[1:-1]),
+        _tries(lambda x: np.unique(x)[1:-1]),
     ),
     Mistake(
         "last-gap-missed",
         "The gap below a column's highest value is never tried. Does the loop over thresholds "
         "stop one step too soon?",
-        when=_searches(lambda x: np.unique(x)[:-2]),
+        _tries(lambda x: np.unique(x)[:-2]),
     ),
     Mistake(
         "values-not-sorted",
         "The thresholds lie between rows that are neighbours in the table. Sort a column's "
         "distinct values first.",
-        when=_searches(_midpoints),
+        _tries(_midpoints),
     ),
     Mistake(
         "threshold-rounded",
         "The thresholds are rounded to whole numbers, as by `//` or `int`. The values may be "
         "fractions, and very close together.",
-        when=_searches(
-            lambda x: _midpoints(np.unique(x)) // 1,
-            lambda x: np.trunc(_midpoints(np.unique(x))),
-            lambda x: np.trunc(x),
-        ),
+        _tries(lambda x: _midpoints(np.unique(x)) // 1),
+        _tries(lambda x: np.trunc(_midpoints(np.unique(x)))),
+        _tries(np.trunc),
     ),
     Mistake(
         "midpoint-brackets",
         "A threshold is not between its two values. For a midpoint, add the two in brackets, "
         "and then halve the sum.",
-        when=_searches(
-            lambda x: np.unique(x)[:-1] + np.unique(x)[1:] / 2, lambda x: np.diff(np.unique(x)) / 2
-        ),
+        _tries(lambda x: np.unique(x)[:-1] + np.unique(x)[1:] / 2),
+        _tries(lambda x: np.diff(np.unique(x)) / 2),
     ),
     Mistake(
         "one-column-wins",
@@ -272,7 +272,7 @@ MISTAKES = (
         "unusual-labels",
         "The search works only for labels 0, 1, 2, ... A label may be any integer or a string.",
         only="thresholds",
-        needs=lambda X, y, features: has_unusual_labels(y),
+        needs=lambda y: has_unusual_labels(y),
     ),
     Mistake(
         "cut-between-equal-values",
@@ -293,7 +293,7 @@ MISTAKES = (
         "`None` only if none of them can be split. Values that are merely close, as "
         "`np.allclose` judges, can be.",
         only="constant",
-        needs=lambda X, y, features: (np.ptp(X[:, features], axis=0) < 0.01).any(),
+        needs=lambda X, features: (np.ptp(X[:, features], axis=0) < 0.01).any(),
     ),
     Mistake(
         "zero-gain-refused",

@@ -90,7 +90,7 @@ def _numbers_drawn_columns(case: Case, value: Any) -> bool:
     return wrong.node["feature"] < case.inputs["max_features"] and bool(is_best.any())
 
 
-def _has_equal_rows_of_mixed_labels(X: np.ndarray, y: np.ndarray, *_: Any) -> bool:
+def _has_equal_rows_of_mixed_labels(X: np.ndarray, y: np.ndarray) -> bool:
     """Whether some node will find a constant column before its labels are pure."""
     equal = (X[:, None] == X).any(axis=2)
     return bool((equal & (y[:, None] != y)).any())
@@ -150,8 +150,8 @@ TREE_MISTAKES = (
         "With `max_depth=None` the tree is a single leaf, but None means no limit. `not "
         "max_depth` is true both for None and for 0, so compare with 0 itself.",
         when=_is_one_leaf,
-        needs=lambda X, y, max_features, max_depth=None: max_depth is None,
         spares="nodes",
+        needs=lambda max_depth=None: max_depth is None,
     ),
     Mistake(
         "zero-as-no-limit",
@@ -193,8 +193,8 @@ TREE_MISTAKES = (
         "The tree stops growing at some depth although `max_depth` is None. There is no limit "
         "then.",
         when=_at_wrong_node("stops-early", lambda wrong, case: len(wrong.path) >= 3),
-        needs=lambda X, y, *_: len(y) > 5,
         spares="tree",
+        needs=lambda y: len(y) > 5,
     ),
     Mistake(
         "stops-at-zero-gain",
@@ -238,7 +238,7 @@ TREE_MISTAKES = (
         "The tree fails on negative or string labels. A label cannot be an array index, as in "
         "`np.bincount`, or be converted with `int`.",
         only="leaves",
-        needs=lambda X, y, *_: has_unusual_labels(y),
+        needs=lambda y: has_unusual_labels(y),
     ),
     # What the replay names for itself.
     NOT_A_NODE,

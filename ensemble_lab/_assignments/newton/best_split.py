@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from ensemble_lab._assignments.newton.stumps import SAME_GAIN
-from ensemble_lab._judging.compare import as_indices, brief, differs, like, same
+from ensemble_lab._judging.compare import as_indices, brief, differs, same
+from ensemble_lab._judging.formulas import either
 from ensemble_lab._judging.question import Case, Criterion, Failure, Formula, Mistake, Question
 from ensemble_lab._judging.shrinking import choose, cut, round_numbers, shrinker
 from ensemble_lab.hist_gradient_boosting import MIN_HESSIAN, best_histogram_split, split_gain
@@ -19,15 +20,13 @@ def _sides(sums: np.ndarray, b: int) -> tuple[float, float]:
     return sums[: b + 1].sum(), sums[b + 1 :].sum()
 
 
-def _gains(
-    G: np.ndarray, H: np.ndarray, l2: float, sides: Sides = _sides, least: float = MIN_HESSIAN
-) -> dict[int, float]:
+def _gains(G: np.ndarray, H: np.ndarray, l2: float, sides: Sides = _sides) -> dict[int, float]:
     """The gain of each allowed split, by the last bin on its left."""
     gains = {}
     for b in range(len(G) - 1):
         G_left, G_right = sides(G, b)
         H_left, H_right = sides(H, b)
-        if min(H_left, H_right) >= least:
+        if min(H_left, H_right) >= MIN_HESSIAN:
             gains[b] = float(split_gain(G_left, H_left, G_right, H_right, l2))
     return gains
 
@@ -117,24 +116,17 @@ def _working(G: np.ndarray, H: np.ndarray, l2: float) -> Iterator[str]:
         yield "no allowed split has a gain above 0"
 
 
-def _best(gains: dict[int, float], floor: float = 0.0) -> tuple[int, float] | None:
-    above = [(b, gain) for b, gain in gains.items() if gain > floor]
-    return max(above, key=lambda split: split[1], default=None)
+def _best(gains: dict[int, float]) -> tuple[int, float] | None:
+    return max(_positive(gains), key=lambda split: split[1], default=None)
 
 
-def _chosen(*wrong: Callable[[dict[int, float]], Any]) -> Formula:
-    """For `Mistake.when`: the result is one of these choices among the right gains."""
-    return like(*(lambda G, H, l2, f=f: f(_gains(G, H, l2)) for f in wrong))
-
-
-def _with_sides(*wrong: Sides) -> Formula:
-    """For `Mistake.when`: the two sides' sums are made in one of these ways.
+def _with_sides(sides: Sides) -> Formula:
+    """The two sides' sums are made in this way.
 
     A loop may run one step past the last split, which is harmless if the sides are right.
     """
-    return like(
-        *(lambda G, H, l2, f=f: _best(_gains(G, H, l2, f)) for f in wrong),
-        *(lambda G, H, l2, f=f: _best(_gains(np.r_[G, 0], np.r_[H, 0], l2, f)) for f in wrong),
+    return lambda G, H, l2: either(
+        _best(_gains(G, H, l2, sides)), _best(_gains(np.r_[G, 0], np.r_[H, 0], l2, sides))
     )
 
 
@@ -144,10 +136,6 @@ def _positive(gains: dict[int, float]) -> list[tuple[int, float]]:
 
 def _is_one_too_high(case: Case, value: Any) -> bool:
     return value is None if case.expected is None else not _judge(case, (value[0] - 1, value[1]))
-
-
-def _is_no_split(case: Case, value: Any) -> bool:
-    return case.expected is None and (value[0] in (None, -1) or value[0] < 0)
 
 
 BEST_HISTOGRAM_SPLIT = Question(
@@ -172,105 +160,95 @@ BEST_HISTOGRAM_SPLIT = Question(
             "first-bin-on-the-right",
             "The gain is right, but the bin is one too high. Return the last bin on the left, so "
             "bin `b` itself belongs to the left side. The slice `[:b]` stops before it.",
-            when=Formula(_is_one_too_high),
+            fits=_is_one_too_high,
         ),
         Mistake(
             "part-missing",
             "Only the bin or only the gain is returned. Return both, as a pair.",
-            when=lambda case, value: any(same(value, part) for part in case.expected),
+            when=lambda value, expected: any(same(value, part) for part in expected),
         ),
         Mistake(
             "best-not-kept",
             "The last split with a gain above 0 is returned. When you find a better split, "
             "remember its gain too, and compare the later ones with that.",
-            when=_chosen(lambda gains: next(reversed(_positive(gains)), None)),
+            lambda gains: next(reversed(_positive(gains)), None),
         ),
         Mistake(
             "first-split",
             "The first split with a gain above 0 is returned. Look at all the splits before you "
             "choose. Is the `return` inside the loop?",
-            when=_chosen(
-                lambda gains: next(iter(_positive(gains)), None),
-                lambda gains: _best({0: gains[0]}),
-            ),
+            lambda gains: next(iter(_positive(gains)), None),
+            {"gains": lambda gains: {0: gains[0]}},
         ),
         Mistake(
             "last-gain-returned",
             "The best bin is returned with the gain of the last split tried. Return its own gain.",
-            when=_chosen(lambda gains: (max(gains, key=gains.__getitem__), [*gains.values()][-1])),
+            lambda gains: (max(gains, key=gains.get), [*gains.values()][-1]),
         ),
         Mistake(
             "lowest-gain",
             "The split with the lowest gain is chosen. The best split has the highest.",
-            when=_chosen(
-                lambda gains: min(gains.items(), key=lambda split: split[1]),
-                lambda gains: min(_positive(gains), key=lambda split: split[1], default=None),
-            ),
+            lambda gains: min(gains.items(), key=lambda split: split[1]),
+            lambda gains: min(_positive(gains), key=lambda split: split[1], default=None),
         ),
         Mistake(
             "end-split-skipped",
             "The first or the last split is never tried. The splits are after bin 0, after bin 1, "
             "and so on up to the last bin but one.",
-            when=like(
-                lambda G, H, l2: _best(_gains(G, H, l2) | {0: 0.0}),
-                lambda G, H, l2: _best(_gains(G, H, l2) | {len(G) - 2: 0.0}),
-            ),
+            {"gains": lambda gains: gains | {0: 0.0}},
+            {"gains": lambda gains, G: gains | {len(G) - 2: 0.0}},
         ),
         Mistake(
             "no-running-total",
             "A side holds a single bin. The left side is the sum of all the bins up to `b`, and "
             "the right side is the sum of all the others.",
-            when=_with_sides(
-                lambda sums, b: (sums[b], sums.sum() - sums[b]),
-                lambda sums, b: (sums[b], sums[b + 1]),
-                lambda sums, b: (sums[: b + 1].sum(), sums[b + 1]),
-            ),
+            _with_sides(lambda sums, b: (sums[b], sums.sum() - sums[b])),
+            _with_sides(lambda sums, b: (sums[b], sums[b + 1])),
+            _with_sides(lambda sums, b: (sums[: b + 1].sum(), sums[b + 1])),
         ),
         Mistake(
             "sides-do-not-add-up",
             "The two sides do not add up to the whole histogram: a bin is on both sides, or on "
             "neither. Each bin must be on exactly one.",
-            when=_with_sides(
-                lambda sums, b: (sums[: b + 1].sum(), sums[b:].sum()),
-                lambda sums, b: (sums[:b].sum(), sums[b + 1 :].sum()),
-                lambda sums, b: (sums[: b + 1].sum(), sums.sum()),
-                lambda sums, b: (sums[: b + 1].sum(), sums.sum() - sums[b]),
-            ),
+            _with_sides(lambda sums, b: (sums[: b + 1].sum(), sums[b:].sum())),
+            _with_sides(lambda sums, b: (sums[:b].sum(), sums[b + 1 :].sum())),
+            _with_sides(lambda sums, b: (sums[: b + 1].sum(), sums.sum())),
+            _with_sides(lambda sums, b: (sums[: b + 1].sum(), sums.sum() - sums[b])),
         ),
         Mistake(
             "penalty-ignored",
             "The gains are those with no penalty. Pass `l2` on to the gain.",
-            when=like(lambda G, H, l2: _best(_gains(G, H, 0.0))),
+            {"l2": 0.0},
         ),
         Mistake(
             "half-missing",
             "The gain is twice too large. It has a factor of 1/2, as in `split_gain`.",
-            when=_chosen(lambda gains: _best({b: 2 * gain for b, gain in gains.items()})),
+            {"gains": lambda gains: {b: 2 * gain for b, gain in gains.items()}},
             section="leaf-gain",
         ),
         Mistake(
             "light-side-allowed",
             "A split is chosen although the hessians on one side add up to less than 0.001. Test "
             "both sides, and skip such a split.",
-            when=lambda case, value: min(_sides(case.inputs["H"], value[0])) < MIN_HESSIAN,
-            needs=lambda G, H, l2: min(H[0], H[-1]) < MIN_HESSIAN or len(H) == 1,
+            when=lambda value, H: min(_sides(H, value[0])) < MIN_HESSIAN,
+            needs=lambda H: min(H[0], H[-1]) < MIN_HESSIAN or len(H) == 1,
         ),
         Mistake(
             "no-gain-accepted",
             "A split is returned although its gain is not above 0. Then the result is `None`.",
-            when=lambda case, value: _gains(**case.inputs)[value[0]] <= 0 and not case.expected,
+            when=lambda value, gains, expected: gains[value[0]] <= 0 and not expected,
         ),
         Mistake(
             "none-in-a-pair",
             "When there is no split, the result is a pair. It must be `None` itself.",
-            when=_is_no_split,
+            when=lambda value, expected: expected is None and (value[0] is None or value[0] < 0),
         ),
         Mistake(
             "stops-at-light-side",
             "The search goes wrong after a split that is not allowed. Skip only that split, and "
             "keep its bin in the running totals. Later splits may be allowed.",
             only="sides",
-            needs=lambda G, H, l2: H[0] < MIN_HESSIAN,
+            needs=lambda H: H[0] < MIN_HESSIAN,
         ),
         Mistake(
             "bin-not-integer",
@@ -286,5 +264,6 @@ BEST_HISTOGRAM_SPLIT = Question(
         allowed=_is_clear,
     ),
     _working,
+    terms={"gains": _gains, "result": _best},
     comparable=False,
 )

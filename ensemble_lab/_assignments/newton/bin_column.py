@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from ensemble_lab._judging.compare import as_indices, brief, differs, like, same
+from ensemble_lab._judging.compare import as_indices, brief, differs, same
 from ensemble_lab._judging.question import Case, Criterion, Failure, Mistake, Question
 from ensemble_lab._judging.shrinking import cut, round_numbers, shrinker
 from ensemble_lab.hist_gradient_boosting import bin_column
@@ -62,50 +62,44 @@ BIN_COLUMN = Question(
             "not-integers",
             "The bins are right, but they are floats. They will be used as indices, so they must "
             "be integers. `np.zeros` makes floats unless you give it a `dtype`.",
-            when=lambda case, value: same(value, case.expected),
+            when=lambda value, expected: same(value, expected),
         ),
         Mistake(
             "upper-bin",
             "A value that equals an edge goes in the upper bin. It belongs in the lower one. Check "
             "the comparison, `side=` in `np.searchsorted`, or `right=` in `np.digitize`.",
-            when=like(lambda x, edges: np.searchsorted(edges, x, side="right")),
+            lambda column, edges: np.searchsorted(edges, column, side="right"),
         ),
         Mistake(
             "arguments-swapped",
             "The edges are looked up in the column. Look up the column's values in the edges.",
-            when=like(
-                lambda x, edges: np.searchsorted(x, edges),
-                lambda x, edges: np.searchsorted(x, edges, side="right"),
-            ),
+            lambda column, edges: np.searchsorted(column, edges),
+            lambda column, edges: np.searchsorted(column, edges, side="right"),
         ),
         Mistake(
             "counted-from-the-right",
             "The edges above each value are counted. Bin 0 is on the left, so count those below.",
-            when=like(
-                lambda x, edges: (x[:, None] <= edges).sum(axis=1),
-                lambda x, edges: (x[:, None] < edges).sum(axis=1),
-            ),
+            lambda column, edges: (column[:, None] <= edges).sum(axis=1),
+            lambda column, edges: (column[:, None] < edges).sum(axis=1),
         ),
         Mistake(
             "top-bin-lost",
             "Values above the last edge do not get a bin of their own. Theirs is `len(edges)`.",
-            when=like(
-                lambda x, edges: bin_column(x, edges).clip(0, len(edges) - 1),
-                lambda x, edges: bin_column(x, edges) % (len(edges) or 1),
-                lambda x, edges: bin_column(x, edges)[x <= edges[-1]],
-            ),
+            lambda expected, edges: expected.clip(0, len(edges) - 1),
+            lambda expected, edges: expected % (len(edges) or 1),
+            lambda expected, edges: expected[expected < len(edges)],
         ),
         Mistake(
             "last-edge-wins",
             "Each value gets the last edge that is not below it. It needs the first, so the search "
             "must stop there.",
-            when=like(lambda x, edges: len(edges) - (x <= edges[-1])),
+            lambda column, edges: len(edges) - (column <= edges[-1]),
         ),
         Mistake(
             "no-edges",
             "The function fails when there are no edges. Then every value is in bin 0.",
             only="edges",
-            needs=lambda column, edges: len(edges) == 0,
+            needs=lambda edges: len(edges) == 0,
         ),
     ),
     shrinker(

@@ -1,12 +1,13 @@
 """`bin_edges`. Quantiles by any of NumPy's methods are right."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from ensemble_lab._judging.compare import ATOL, as_array, brief, differs, like, same
+from ensemble_lab._judging.compare import ATOL, as_array, brief, differs, same
+from ensemble_lab._judging.formulas import either
 from ensemble_lab._judging.question import Case, Criterion, Failure, Formula, Mistake, Question
 from ensemble_lab._judging.shrinking import choose, cut, round_numbers, shrinker
 from ensemble_lab.hist_gradient_boosting import bin_edges
@@ -101,25 +102,18 @@ def _edges_working(column: np.ndarray, max_bins: int) -> Iterator[str]:
             yield f"with each value kept once: {brief(np.unique(quantiles))}"
 
 
-def _with_few(*wrong: Callable[..., Any]) -> Formula:
-    """For `Mistake.when`: with few distinct values, one of these formulas gives the edges."""
-    return like(
-        *(lambda x, B, f=f: f(x, B) if has_few_values(x, B) else _edges(x, B) for f in wrong)
-    )
-
-
-def _with_many(*wrong: Callable[..., Any]) -> Formula:
-    """For `Mistake.when`: with many distinct values, one of these formulas gives the edges."""
-    return like(
-        *(
-            lambda x, B, f=f: _edges(x, B) if has_few_values(x, B) else np.unique(f(x, B))
-            for f in wrong
-        )
-    )
-
-
 def _midpoints(values: np.ndarray) -> np.ndarray:
     return (values[:-1] + values[1:]) / 2
+
+
+_TERMS: dict[str, Formula] = {
+    "values": lambda column: np.unique(column),
+    "few": has_few_values,
+    "midpoints": _midpoints,
+    "levels": _levels,
+    "quantiles": lambda column, levels: np.quantile(column, levels),
+    "result": lambda few, midpoints, quantiles: midpoints if few else np.unique(quantiles),
+}
 
 
 BIN_EDGES = Question(
@@ -139,104 +133,86 @@ BIN_EDGES = Question(
             "values-as-edges",
             "With few distinct values, the values themselves are returned. The edges lie halfway "
             "between neighbouring values.",
-            when=_with_few(
-                lambda x, B: np.unique(x),
-                lambda x, B: np.unique(x)[:-1],
-                lambda x, B: np.unique(x)[1:],
-            ),
+            {"midpoints": lambda values: either(values, values[:-1], values[1:])},
         ),
         Mistake(
             "midpoints-of-rows",
             "The midpoints are taken between neighbouring rows. Take them between the distinct "
             "values, in increasing order.",
-            when=_with_few(
-                lambda x, B: _midpoints(x),
-                lambda x, B: _midpoints(np.sort(x)),
-                lambda x, B: np.unique(_midpoints(x)),
-                lambda x, B: np.unique(_midpoints(np.sort(x))),
-            ),
+            {"values": lambda column: column},
+            {"values": lambda column: np.sort(column)},
+            {"midpoints": lambda column: np.unique(_midpoints(column))},
+            {"midpoints": lambda column: np.unique(_midpoints(np.sort(column)))},
         ),
         Mistake(
             "midpoint-formula",
             "These are not the midpoints. A midpoint is the sum of two neighbours, divided by 2. "
             "Check the sign, the brackets and the kind of division.",
-            when=_with_few(
-                lambda x, B: np.diff(np.unique(x)) / 2,
-                lambda x, B: np.unique(x)[:-1] + np.unique(x)[1:] / 2,
-                lambda x, B: np.unique(x)[1:] + np.unique(x)[:-1] / 2,
-                lambda x, B: np.floor(_midpoints(np.unique(x))),
-            ),
+            {"midpoints": lambda values: np.diff(values) / 2},
+            {"midpoints": lambda values: values[:-1] + values[1:] / 2},
+            {"midpoints": lambda values: values[1:] + values[:-1] / 2},
+            {"midpoints": lambda midpoints: np.floor(midpoints)},
         ),
         Mistake(
             "rows-counted",
             "The choice between midpoints and quantiles goes by the number of rows. It must go by "
             "the number of distinct values.",
-            when=_with_few(
-                lambda x, B: _edges(x, B) if len(x) <= B else np.unique(np.quantile(x, _levels(B)))
-            ),
+            {"few": lambda column, max_bins: len(column) <= max_bins},
         ),
         Mistake(
             "always-quantiles",
             "Quantiles are used although there are enough bins for every distinct value. Then the "
             "edges are the midpoints.",
-            when=_with_few(lambda x, B: np.unique(np.quantile(x, _levels(B)))),
+            {"few": False},
         ),
         Mistake(
             "exactly-max-bins",
             "A column with exactly `max_bins` distinct values gets quantiles. It has enough bins "
             "for every value, so it gets the midpoints.",
-            when=_with_few(
-                lambda x, B: (
-                    _edges(x, B) if len(set(x)) < B else np.unique(np.quantile(x, _levels(B)))
-                )
-            ),
+            {"few": lambda values, max_bins: len(values) < max_bins},
         ),
         Mistake(
             "always-midpoints",
             "Every midpoint is returned, although that makes more than `max_bins` bins. With so "
             "many distinct values, use the quantiles.",
-            when=_with_many(lambda x, B: _midpoints(np.unique(x))),
+            {"few": True},
         ),
         Mistake(
             "equal-widths",
             "The bins have equal widths. They should hold about equally many rows, so the edges "
             "are quantiles.",
-            when=_with_many(lambda x, B: np.linspace(x.min(), x.max(), B + 1)[1:-1]),
+            {"quantiles": lambda column, levels: column.min() + levels * np.ptp(column)},
         ),
         Mistake(
             "ends-included",
             "The lowest or the highest value is among the edges. The levels lie strictly between "
             "0 and 1, and `max_bins` bins need one edge fewer than that.",
-            when=_with_many(
-                lambda x, B: np.quantile(x, np.linspace(0, 1, B + 1)),
-                lambda x, B: np.quantile(x, np.linspace(0, 1, B + 1)[1:]),
-                lambda x, B: np.quantile(x, np.linspace(0, 1, B + 1)[:-1]),
-                lambda x, B: np.quantile(x, np.linspace(0, 1, B)),
-                lambda x, B: np.quantile(x, np.linspace(0, 1, B - 1)),
-            ),
+            {"levels": lambda levels: np.r_[0, levels, 1]},
+            {"levels": lambda levels: np.r_[levels, 1]},
+            {"levels": lambda levels: np.r_[0, levels]},
+            {"levels": lambda max_bins: np.linspace(0, 1, max_bins)},
+            {"levels": lambda max_bins: np.linspace(0, 1, max_bins - 1)},
         ),
         Mistake(
             "levels-miscounted",
             "The levels are for one bin too many or too few. They are the multiples of "
             "1 / `max_bins` that lie strictly between 0 and 1.",
-            when=_with_many(
-                lambda x, B: np.quantile(x, _levels(B + 1)),
-                lambda x, B: np.quantile(x, _levels(B - 1)),
-                lambda x, B: np.quantile(x, _levels(B)[:-1]),
-                lambda x, B: np.quantile(x, np.arange(1, B) / (B - 1)),
-            ),
+            {"levels": lambda max_bins: _levels(max_bins + 1)},
+            {"levels": lambda max_bins: _levels(max_bins - 1)},
+            {"levels": slice(-1)},
+            {"levels": lambda max_bins: np.arange(1, max_bins) / (max_bins - 1)},
         ),
         Mistake(
             "percentiles",
             "The levels are read as percentages. `np.percentile` takes levels from 0 to 100, and "
             "`np.quantile` takes them from 0 to 1.",
-            when=_with_many(lambda x, B: np.percentile(x, _levels(B))),
+            {"levels": lambda levels: levels / 100},
         ),
         Mistake(
             "quantiles-of-distinct",
             "The quantiles are those of the distinct values. Take those of the whole column, so "
             "that a common value counts as often as it occurs.",
-            when=_with_many(lambda x, B: np.quantile(np.unique(x), _levels(B))),
+            {"column": lambda values: values},
         ),
         Mistake(
             "edges-repeated",
@@ -248,9 +224,10 @@ BIN_EDGES = Question(
             "The function fails on a constant column. That needs one bin, so it has no edges: "
             "return an empty array.",
             only="edges",
-            needs=lambda column, max_bins: np.ptp(column) == 0,
+            needs=lambda column: np.ptp(column) == 0,
         ),
     ),
     shrinker(_edges, cut(column=0), round_numbers("column"), choose("max_bins", 2, 3, 4)),
     _edges_working,
+    _TERMS,
 )

@@ -1,7 +1,7 @@
 """`compare_bins`, the experiment. Its tables are such that every right booster is the same."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,8 @@ from numpy.random import Generator
 
 from ensemble_lab._assignments.newton.bin_edges import has_few_values, quantile_ranges
 from ensemble_lab._assignments.newton.stumps import fit, next_splits, probability, scores_of
-from ensemble_lab._judging.compare import brief, equals_in, is_swapped, like
+from ensemble_lab._judging.compare import brief, equals_in
+from ensemble_lab._judging.formulas import either
 from ensemble_lab._judging.question import Case, Criterion, Mistake, Question
 from ensemble_lab._judging.shrinking import choose, cut, shrinker
 from ensemble_lab.hist_gradient_boosting import bin_edges
@@ -30,17 +31,15 @@ class _Experiment:
     """The experiment with each step replaceable, to say what a mistaken one returns."""
 
     rows_to_bin: Callable[..., Any] = lambda X, X_test: X
-    counts: Callable[..., Any] = lambda bin_counts: bin_counts
-    prediction_rate: Callable[..., Any] = lambda rate: rate
+    prediction_rate: float | None = None
     loss: Callable[..., Any] = lambda y, p: -np.log(_chance_of_label(y, p)).mean()
     refits_on_test: bool = False
 
-    def __call__(
-        self, X: Any, y: Any, X_test: Any, y_test: Any, counts: Any, *settings: Any
-    ) -> Any:
-        rate = self.prediction_rate(settings[1])
+    def __call__(self, case: Case, bin_counts: list[int]) -> Any:
+        X, y, X_test, y_test, _, *settings = case.inputs.values()
+        rate = self.prediction_rate or settings[1]
         train_losses, test_losses = [], []
-        for max_bins in self.counts(counts):
+        for max_bins in bin_counts:
             booster = fit(X, y, _edges(self.rows_to_bin(X, X_test), max_bins), *settings)
             train_losses.append(self.loss(y, probability(scores_of(*booster, X, rate))))
             if self.refits_on_test:
@@ -69,7 +68,8 @@ def _has_one_answer(*inputs: Any) -> bool:
 
 
 def _case(criteria: str, *inputs: Any) -> Case:
-    return Case(criteria, dict(zip(_NAMES, inputs, strict=True)), _Experiment()(*inputs))
+    case = Case(criteria, dict(zip(_NAMES, inputs, strict=True)))
+    return replace(case, expected=_Experiment()(case, case.inputs["bin_counts"]))
 
 
 def _draw(rng: Generator, n_rows: int, n_features: int, n_test: int) -> tuple[Any, ...]:
@@ -115,10 +115,6 @@ def _working(
             yield f"  their log losses: {brief(-np.log(_chance_of_label(labels, p)))}"
 
 
-def _with_loss(*wrong: Callable[..., Any]) -> Any:
-    return like(*(_Experiment(loss=loss) for loss in wrong))
-
-
 COMPARE_BINS = Question(
     "compare_bins",
     "binning",
@@ -142,113 +138,92 @@ COMPARE_BINS = Question(
     equals_in(0, 1),
     (
         Mistake(
-            "swapped", "The training losses come first, then the test losses.", when=is_swapped
-        ),
-        Mistake(
             "pairs-returned",
             "The result has a pair for each number of bins. Return two lists instead: all the "
             "training losses, and all the test losses.",
-            when=like(lambda *inputs: np.transpose(_Experiment()(*inputs))),
+            lambda expected: np.transpose(expected),
         ),
         Mistake(
             "test-rows-binned",
             "The test rows help to choose the edges. That leaks them into the model. Find the "
             "edges from the training rows alone.",
-            when=like(
-                _Experiment(rows_to_bin=lambda X, X_test: np.vstack([X, X_test])),
-                _Experiment(rows_to_bin=lambda X, X_test: X_test),
-            ),
+            _Experiment(rows_to_bin=lambda X, X_test: np.vstack([X, X_test])),
+            _Experiment(rows_to_bin=lambda X, X_test: X_test),
         ),
         Mistake(
             "fitted-to-test-rows",
             "A second booster is fitted to the test rows. The test loss must come from the booster "
             "that saw only the training rows.",
-            when=like(_Experiment(refits_on_test=True)),
+            _Experiment(refits_on_test=True),
         ),
         Mistake(
             "same-bins",
             "Every booster has the same edges. Find them again for each item of `bin_counts`.",
-            when=like(
-                _Experiment(counts=lambda counts: counts[:1] * len(counts)),
-                _Experiment(counts=lambda counts: counts[-1:] * len(counts)),
-                _Experiment(counts=lambda counts: [255] * len(counts)),
-            ),
+            {"bin_counts": lambda bin_counts: bin_counts[:1] * len(bin_counts)},
+            {"bin_counts": lambda bin_counts: bin_counts[-1:] * len(bin_counts)},
+            {"bin_counts": lambda bin_counts: [255] * len(bin_counts)},
         ),
         Mistake(
             "one-result",
             "Only the first or the last number of bins has a result. Keep one for each. Is the "
             "`return` inside the loop, or are the lists started again in it?",
-            when=like(
-                _Experiment(counts=lambda counts: counts[:1]),
-                _Experiment(counts=lambda counts: counts[-1:]),
-            ),
+            {"bin_counts": slice(1)},
+            {"bin_counts": slice(-1, None)},
         ),
         Mistake(
             "counts-sorted",
             "The results are in increasing order of bins. Keep the order of `bin_counts`.",
-            when=like(_Experiment(counts=sorted)),
+            {"bin_counts": lambda bin_counts: sorted(bin_counts)},
         ),
         Mistake(
             "rate-not-passed",
             "Prediction does not use the learning rate that fitting used. Give both the same one.",
-            when=like(*(_Experiment(prediction_rate=lambda _, r=r: r) for r in (1.0, 0.1))),
+            _Experiment(prediction_rate=1.0),
+            _Experiment(prediction_rate=0.1),
             section="newton-booster",
         ),
         Mistake(
             "summed",
             "The rows' losses are added up. Average them, so that tables of different sizes can "
             "be compared.",
-            when=_with_loss(lambda y, p: -np.log(_chance_of_label(y, p)).sum()),
-            section="hessians",
-        ),
-        Mistake(
-            "minus-missing",
-            "The loss is negative. The logarithm of a probability is below 0, so the log loss has "
-            "a minus sign before both of its terms.",
-            when=_with_loss(lambda y, p: np.log(_chance_of_label(y, p)).mean()),
+            _Experiment(loss=lambda y, p: -np.log(_chance_of_label(y, p)).sum()),
             section="hessians",
         ),
         Mistake(
             "loss-formula",
             "This is not the log loss. A row with label 1 costs minus the logarithm of P, and a "
             "row with label 0 costs minus the logarithm of 1 - P. Check both terms.",
-            when=_with_loss(
-                lambda y, p: -np.mean(y * np.log(p)),
-                lambda y, p: -np.mean(np.log(p)),
-                lambda y, p: -np.mean(np.log(_chance_of_label(y, 1 - p))),
-                lambda y, p: np.mean(-y * np.log(p) + (1 - y) * np.log(1 - p)),
-                lambda y, p: -np.log(_chance_of_label(y, p).mean()),
-                lambda y, p: np.mean((y - p) ** 2),
-            ),
+            _Experiment(loss=lambda y, p: -np.mean(y * np.log(p))),
+            _Experiment(loss=lambda y, p: -np.mean(np.log(p))),
+            _Experiment(loss=lambda y, p: -np.mean(np.log(_chance_of_label(y, 1 - p)))),
+            _Experiment(loss=lambda y, p: np.mean(-y * np.log(p) + (1 - y) * np.log(1 - p))),
+            _Experiment(loss=lambda y, p: -np.log(_chance_of_label(y, p).mean())),
+            _Experiment(loss=lambda y, p: np.mean((y - p) ** 2)),
             section="hessians",
         ),
         Mistake(
             "not-natural-log",
             "The logarithm has the wrong base. The log loss here uses the natural one.",
-            when=_with_loss(
-                lambda y, p: -np.log2(_chance_of_label(y, p)).mean(),
-                lambda y, p: -np.log10(_chance_of_label(y, p)).mean(),
-            ),
+            lambda expected: either(expected / np.log(2), expected / np.log(10)),
             section="hessians",
         ),
         Mistake(
             "error-rate",
             "This is the share of rows that are wrong, or right. Return the mean log loss.",
-            when=_with_loss(
-                lambda y, p: np.mean((p > 0.5) != y), lambda y, p: np.mean((p > 0.5) == y)
-            ),
+            _Experiment(loss=lambda y, p: np.mean((p > 0.5) != y)),
+            _Experiment(loss=lambda y, p: np.mean((p > 0.5) == y)),
             section="hessians",
         ),
         Mistake(
             "converted-twice",
             "The probabilities are treated as scores, and converted again. "
             "`predict_newton_boosting` already returns probabilities.",
-            when=_with_loss(lambda y, p: -np.log(_chance_of_label(y, probability(p))).mean()),
+            _Experiment(loss=lambda y, p: -np.log(_chance_of_label(y, probability(p))).mean()),
             section="newton-booster",
         ),
     ),
     shrinker(
-        _Experiment(),
+        lambda *inputs: _case("", *inputs).expected,
         cut(X_test=0, y_test=0),
         cut(1, X=1, X_test=1),
         cut(X=0, y=0),
@@ -256,4 +231,5 @@ COMPARE_BINS = Question(
         allowed=lambda case: _has_one_answer(*case.inputs.values()),
     ),
     _working,
+    terms={"result": _Experiment()},
 )

@@ -1,14 +1,15 @@
 """`gradients_and_hessians`, whose two results each earn their own marks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from ensemble_lab._assignments.newton.stumps import probability
-from ensemble_lab._judging.compare import brief, equals_in, is_swapped, like, part_like
-from ensemble_lab._judging.question import Case, Criterion, Formula, Mistake, Question
+from ensemble_lab._judging.compare import brief, equals_in
+from ensemble_lab._judging.formulas import either
+from ensemble_lab._judging.question import Case, Criterion, Mistake, Question
 from ensemble_lab._judging.shrinking import cut, round_numbers, shrinker
 from ensemble_lab.hist_gradient_boosting import gradients_and_hessians
 
@@ -36,16 +37,6 @@ def _working(y: np.ndarray, scores: np.ndarray) -> Iterator[str]:
         )
 
 
-def _with_p(*wrong: Callable[[np.ndarray], Any]) -> Formula:
-    """For `Mistake.when`: the right formulas, with one of these in place of the probability."""
-    return like(*(lambda y, F, p=p: (p(F) - y, p(F) * (1 - p(F))) for p in wrong))
-
-
-def _part(index: int, *wrong: Callable[..., Any]) -> Formula:
-    """For `Mistake.when`: that result is one of these formulas in y, the score and p."""
-    return part_like(index, *(lambda y, F, f=f: f(y, F, probability(F)) for f in wrong))
-
-
 GRADIENTS_AND_HESSIANS = Question(
     "gradients_and_hessians",
     "hessians",
@@ -58,114 +49,104 @@ GRADIENTS_AND_HESSIANS = Question(
     _cases,
     equals_in(0, 1),
     (
-        Mistake("swapped", "The gradients come first, and the hessians second.", when=is_swapped),
         Mistake(
             "scores-not-converted",
             "The score is used as if it were the probability. It is the log-odds, so turn it into "
             "P first.",
-            when=_part(0, lambda y, F, p: F - y, lambda y, F, p: y - F),
+            lambda y, scores: either(scores - y, y - scores),
+            part=0,
         ),
         Mistake(
             "other-class",
             "Your P is the probability of class 0. Check the sign in the exponent: a high score "
             "must give a P near 1.",
-            when=_with_p(lambda F: 1 - probability(F)),
+            {"p": lambda p: 1 - p},
         ),
         Mistake(
             "brackets",
             "Your P is not between 0 and 1. Check the formula: the whole of 1 plus the exponential "
             "is the denominator.",
-            when=_with_p(lambda F: 1 + np.exp(-F), lambda F: 1 / (1 - np.exp(-F)), np.exp),
+            {"p": lambda scores: 1 + np.exp(-scores)},
+            {"p": lambda scores: 1 / (1 - np.exp(-scores))},
+            {"p": lambda scores: np.exp(scores)},
         ),
         Mistake(
             "residual",
             "The gradient has the wrong sign. Yours is the residual, which points the way that "
             "lowers the loss. The gradient points the way that raises it.",
-            when=_part(0, lambda y, F, p: y - p),
+            lambda y, p: y - p,
+            part=0,
         ),
         Mistake(
             "derivative-in-p",
             "This is the derivative with respect to P. The booster changes the score, so it needs "
             "the derivative with respect to the score. Use the chain rule.",
-            when=_part(0, lambda y, F, p: (p - y) / (p * (1 - p))),
+            lambda y, p: (p - y) / (p * (1 - p)),
+            part=0,
         ),
         Mistake(
             "squared-loss",
             "The gradient has an extra factor of P(1 - P). For the log loss, the chain rule "
             "cancels that factor.",
-            when=_part(0, lambda y, F, p: (p - y) * p * (1 - p)),
+            lambda y, p: (p - y) * p * (1 - p),
+            part=0,
         ),
         Mistake(
             "label-predicted",
             "The gradient uses the predicted label. It needs the predicted probability.",
-            when=_part(0, lambda y, F, p: (p > 0.5) - y, lambda y, F, p: (p >= 0.5) - y),
+            lambda y, p: either((p > 0.5) - y, (p >= 0.5) - y),
+            part=0,
         ),
         Mistake(
             "averaged",
             "The values are added up or averaged over the rows. Each row keeps its own, because "
             "a histogram will add them up bin by bin.",
-            when=_part(
-                0,
-                lambda y, F, p: np.mean(p - y),
-                lambda y, F, p: np.sum(p - y),
-                lambda y, F, p: (p - y) / len(y),
-            ),
+            lambda y, p: either(np.mean(p - y), np.sum(p - y), (p - y) / len(y)),
+            part=0,
         ),
         Mistake(
             "hessian-from-scores",
             "The hessian is worked out from the score. It is a formula in the probability.",
-            when=_part(1, lambda y, F, p: F * (1 - F), lambda y, F, p: p * (1 - F)),
+            lambda scores, p: either(scores * (1 - scores), p * (1 - scores)),
+            part=1,
         ),
         Mistake(
             "hessian-from-label",
             "The hessian depends on the label, or on the gradient, which holds the label. It "
             "depends on P alone: the label drops out when you differentiate the gradient.",
-            when=_part(
-                1,
-                lambda y, F, p: p * (1 - y),
-                lambda y, F, p: y * (1 - p),
-                lambda y, F, p: (p - y) ** 2,
-                lambda y, F, p: (p - y) * (1 - (p - y)),
-                lambda y, F, p: (p - y) * (1 - p),
-            ),
+            lambda y, p: either(p * (1 - y), y * (1 - p)),
+            lambda y, p: either((p - y) ** 2, (p - y) * (1 - (p - y)), (p - y) * (1 - p)),
+            part=1,
         ),
         Mistake(
             "hessian-constant",
             "The hessian is the same for every row. That is true of the squared loss. For the log "
             "loss it is the derivative of P, which is small where P is near 0 or 1.",
-            when=_part(1, lambda y, F, p: np.ones(len(y)), lambda y, F, p: np.full(len(y), 0.25)),
-        ),
-        Mistake(
-            "hessian-sign",
-            "The hessian has the wrong sign. The log loss curves upwards, so it is never negative.",
-            when=_part(1, lambda y, F, p: p * (p - 1)),
+            lambda y: either(np.ones(len(y)), np.full(len(y), 0.25)),
+            part=1,
         ),
         Mistake(
             "hessian-factor-missing",
             "The hessian is not the derivative of P. That has two factors, P and (1 - P). Check "
             "that both are there, and check the brackets.",
-            when=_part(
-                1,
-                lambda y, F, p: p,
-                lambda y, F, p: 1 - p,
-                lambda y, F, p: p * p,
-                lambda y, F, p: p * (1 + p),
-                lambda y, F, p: p / (1 - p),
-            ),
+            lambda p: either(p, 1 - p, p * p, p * (1 + p), p / (1 - p)),
+            part=1,
         ),
         Mistake(
             "hessian-zero",
             "Every hessian is 0. Check the brackets, and that you use P and not the label.",
-            when=_part(1, lambda y, F, p: 0 * p),
+            lambda p: 0 * p,
+            part=1,
         ),
         Mistake(
             "clipped",
             "The function fails only where a score is far from 0. Do not clip the scores or the "
             "probabilities: the same formulas hold there.",
             only="edges",
-            needs=lambda y, scores: np.abs(scores).max() > 3,
+            needs=lambda scores: np.abs(scores).max() > 3,
         ),
     ),
     shrinker(gradients_and_hessians, cut(y=0, scores=0), round_numbers("scores")),
     _working,
+    terms={"p": probability, "result": lambda y, p: (p - y, p * (1 - p))},
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,9 @@ from ensemble_lab._assignments.newton.stumps import (
     splits,
     stump_values,
 )
-from ensemble_lab._judging.compare import as_array, brief, gives, same, show
-from ensemble_lab._judging.question import Case, Criterion, Failure, Formula, Mistake, Question
+from ensemble_lab._judging.compare import as_array, brief, same, show
+from ensemble_lab._judging.formulas import AnyOf, gives
+from ensemble_lab._judging.question import Case, Criterion, Failure, Mistake, Question
 from ensemble_lab._judging.shrinking import Inputs, choose, cut, shrinker, subsets
 from ensemble_lab.hist_gradient_boosting import bin_edges, gradients_and_hessians
 
@@ -148,7 +150,6 @@ def _working(X: np.ndarray, y: np.ndarray, *settings: Any) -> Iterator[str]:
 class _Booster:
     """The algorithm with each step replaceable, to say what a mistaken one returns."""
 
-    start: Callable[..., Any] = log_odds
     first_scores: Callable[..., Any] = lambda start: start
     choose: Callable[..., Any] = lambda found: found[0]
     search_l2: Callable[..., Any] = lambda l2: l2
@@ -157,11 +158,11 @@ class _Booster:
     update: Callable[..., Any] = lambda scores, start, step, rate: scores + rate * step
     stored: Callable[..., Any] = lambda values, rate: values
 
-    def __call__(self, X: Any, y: Any, edges: Any, n_rounds: int, rate: float, l2: float) -> Any:
-        """The start and then the leaves' values. Thresholds are left out, because they can tie."""
-        start = self.start(y)
+    def __call__(self, case: Case) -> AnyOf:
+        X, y, edges, n_rounds, rate, l2 = case.inputs.values()
+        start = log_odds(y)
         scores = np.full(len(y), self.first_scores(start))
-        numbers = [start]
+        stumps = []
         for _ in range(n_rounds):
             found = splits(X, edges, *gradients_and_hessians(y, scores), self.search_l2(l2))
             found = [split for split in found if split.gain > SAME_GAIN]
@@ -169,19 +170,18 @@ class _Booster:
                 break
             stump = self.stump(self.choose(found), l2)
             scores = self.update(scores, start, self.values(stump, X), rate)
-            numbers.extend(self.stored(np.array(stump[2:]), rate))
-        return np.array(numbers, dtype=float)
+            stumps.append((*stump[:2], *self.stored(np.array(stump[2:]), rate)))
+        return AnyOf((start, stumps), partial(_is_like, (start, stumps), edges))
 
 
-def _acts_like(*wrong: _Booster) -> Formula:
-    def fits(case: Case, value: Any) -> bool:
-        edges = case.inputs["edges"]
-        if not all(stump[1] in edges[int(stump[0])] for stump in value[1]):
-            return False
-        numbers = [value[0], *(number for stump in value[1] for number in stump[2:])]
-        return any(gives(numbers, booster, *case.inputs.values()) for booster in wrong)
+def _numbers(booster: Any) -> np.ndarray:
+    """The start and then the leaves' values. Thresholds are left out, because they can tie."""
+    return np.array([booster[0], *(number for stump in booster[1] for number in stump[2:])])
 
-    return Formula(fits)
+
+def _is_like(booster: Any, edges: Any, value: Any) -> bool:
+    on_edges = all(stump[1] in edges[int(stump[0])] for stump in value[1])
+    return on_edges and gives(_numbers(value), _numbers(booster))
 
 
 def _best_of_feature(pick: Callable[..., int]) -> _Booster:
@@ -209,86 +209,77 @@ _MISTAKES = (
         "start-not-log-odds",
         "The first score is not the log-odds of the labels. A score is a log-odds, so turn the "
         "share of ones into one, with the natural logarithm.",
-        when=lambda case, value: np.ndim(value[0]) == 0 and not same(value[0], case.expected[0]),
+        when=lambda value, expected: np.ndim(value[0]) == 0 and not same(value[0], expected[0]),
     ),
     Mistake(
         "start-for-each-row",
         "`start` is an array. Return one number: the first score, before any stump is added.",
-        when=lambda case, value: np.shape(value[0]) == case.inputs["y"].shape,
+        when=lambda value, y: np.shape(value[0]) == y.shape,
     ),
     Mistake(
         "start-not-used",
         "The first score is worked out but not used. Every row's score must begin at it, not at 0.",
-        when=_acts_like(_Booster(first_scores=lambda start: 0.0)),
+        _Booster(first_scores=lambda start: 0.0),
     ),
     Mistake(
         "scores-not-updated",
         "Every round finds the same stump. After each round, add the stump to the scores, and "
         "work out the gradients and hessians again.",
-        when=_acts_like(_Booster(update=lambda scores, start, step, rate: scores)),
+        _Booster(update=lambda scores, start, step, rate: scores),
     ),
     Mistake(
         "earlier-stumps-forgotten",
         "The scores hold only the latest stump. They must keep the start and every stump so far.",
-        when=_acts_like(
-            _Booster(update=lambda scores, start, step, rate: start + rate * step),
-            _Booster(update=lambda scores, start, step, rate: rate * step),
-        ),
+        _Booster(update=lambda scores, start, step, rate: start + rate * step),
+        _Booster(update=lambda scores, start, step, rate: rate * step),
     ),
     Mistake(
         "step-subtracted",
         "The leaf's value is subtracted from the scores. It already has its minus sign, so add it.",
-        when=_acts_like(_Booster(update=lambda scores, start, step, rate: scores - rate * step)),
+        _Booster(update=lambda scores, start, step, rate: scores - rate * step),
     ),
     Mistake(
         "rate-not-used",
         "The scores get each leaf's value in full. Multiply it by the learning rate first.",
-        when=_acts_like(_Booster(update=lambda scores, start, step, rate: scores + step)),
+        _Booster(update=lambda scores, start, step, rate: scores + step),
     ),
     Mistake(
         "values-stored-shrunk",
         "The stored values include the learning rate. Store them without it, because prediction "
         "applies it.",
-        when=_acts_like(
-            _Booster(stored=lambda values, rate: rate * values),
-            _Booster(
-                stored=lambda values, rate: rate * values,
-                update=lambda scores, start, step, rate: scores + rate**2 * step,
-            ),
+        _Booster(stored=lambda values, rate: rate * values),
+        _Booster(
+            stored=lambda values, rate: rate * values,
+            update=lambda scores, start, step, rate: scores + rate**2 * step,
         ),
     ),
     Mistake(
         "leaves-exchanged",
         "The two leaves' values are exchanged, in the stump or when the scores are updated. Rows "
         "with `x <= threshold` get the left value.",
-        when=_acts_like(
-            _Booster(stored=lambda values, rate: values[::-1]),
-            _Booster(values=lambda stump, X: stump_values((*stump[:2], stump[3], stump[2]), X)),
-            _Booster(stump=lambda split, l2: (*split[1:3], *split.stump(l2)[:1:-1])),
-        ),
+        _Booster(stored=lambda values, rate: values[::-1]),
+        _Booster(values=lambda stump, X: stump_values((*stump[:2], stump[3], stump[2]), X)),
+        _Booster(stump=lambda split, l2: (*split[1:3], *split.stump(l2)[:1:-1])),
     ),
     Mistake(
         "on-threshold-goes-right",
         "When the scores are updated, a row on the threshold goes right. It must go left, as it "
         "does in the histogram.",
-        when=_acts_like(
-            _Booster(values=lambda stump, X: np.where(X[:, stump[0]] < stump[1], *stump[2:]))
-        ),
+        _Booster(values=lambda stump, X: np.where(X[:, stump[0]] < stump[1], *stump[2:])),
     ),
     Mistake(
         "penalty-not-passed",
         "The penalty is missing from the search or from the leaves' values. Both need `l2`.",
-        when=_acts_like(
-            _Booster(search_l2=lambda l2: 0.0),
-            _Booster(stump=lambda split, l2: split.stump(0.0)),
-            _Booster(search_l2=lambda l2: 0.0, stump=lambda split, l2: split.stump(0.0)),
-        ),
+        _Booster(search_l2=lambda l2: 0.0),
+        _Booster(stump=lambda split, l2: split.stump(0.0)),
+        _Booster(search_l2=lambda l2: 0.0, stump=lambda split, l2: split.stump(0.0)),
     ),
     Mistake(
         "features-not-compared",
         "The split comes from the first or the last feature that has one. Compare the features' "
         "gains, and remember the highest so far.",
-        when=_acts_like(_best_of_feature(min), _best_of_feature(max)),
+        _best_of_feature(min),
+        _best_of_feature(max),
     ),
     Mistake(
         "no-split-not-handled",

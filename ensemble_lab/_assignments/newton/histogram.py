@@ -1,12 +1,13 @@
 """`histogram`, whose two sums each earn their own marks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from ensemble_lab._judging.compare import brief, equals_in, is_swapped, part_like
+from ensemble_lab._judging.compare import brief, equals_in
+from ensemble_lab._judging.formulas import AnyOf, gives
 from ensemble_lab._judging.question import Case, Criterion, Formula, Mistake, Question
 from ensemble_lab._judging.shrinking import choose, cut, round_numbers, shrinker
 from ensemble_lab.hist_gradient_boosting import histogram
@@ -41,17 +42,23 @@ def _working(bins: np.ndarray, g: np.ndarray, h: np.ndarray, n_bins: int) -> Ite
         )
 
 
-def _summed(*wrong: Callable[..., Any]) -> Formula:
-    """For `Mistake.when`: G or H is one of these formulas in the bins, the values and `n_bins`."""
-    of_gradients = part_like(0, *(lambda b, g, h, n, f=f: f(b, g, n) for f in wrong))
-    of_hessians = part_like(1, *(lambda b, g, h, n, f=f: f(b, h, n) for f in wrong))
-    return Formula(lambda case, value: of_gradients(case, value) or of_hessians(case, value))
-
-
 def _last_row(bins: np.ndarray, values: np.ndarray, n_bins: int) -> np.ndarray:
-    sums = np.zeros(n_bins)
-    sums[bins] = values
+    sums = np.zeros((2, n_bins))
+    sums[:, bins] = values
     return sums
+
+
+def _either_part(sums: np.ndarray) -> AnyOf:
+    """A mistake may be made in G alone, or in H alone."""
+    return AnyOf(tuple(sums), lambda value: gives(value[0], sums[0]) or gives(value[1], sums[1]))
+
+
+_TERMS: dict[str, Formula] = {
+    "values": lambda gradients, hessians: np.array([gradients, hessians]),
+    "in_bin": lambda bins, n_bins: bins[:, None] == np.arange(n_bins),
+    "sums": lambda values, in_bin: values @ in_bin,
+    "result": _either_part,
+}
 
 
 def _is_allowed(case: Case) -> bool:
@@ -77,66 +84,60 @@ HISTOGRAM = Question(
     _cases,
     equals_in(0, 1),
     (
-        Mistake("swapped", "G comes first, and H second.", when=is_swapped),
+        Mistake("swapped", "G comes first, and H second.", lambda expected: expected[::-1]),
         Mistake(
             "one-row-a-bin",
             "Each bin holds the value of only one of its rows. `G[b] = ...` replaces the sum so "
             "far, and `G[bins] += ...` adds only once where an index is repeated.",
-            when=_summed(_last_row),
+            {"sums": _last_row},
         ),
         Mistake(
             "rows-counted",
             "The rows in each bin are counted. Add up their gradients and hessians instead.",
-            when=_summed(lambda bins, values, n: np.bincount(bins, minlength=n)),
+            {"values": lambda values: np.ones_like(values)},
         ),
         Mistake(
             "averaged",
             "Each bin holds a mean. It must hold a sum, so that a full bin counts for more.",
-            when=_summed(
-                lambda bins, values, n: (
-                    np.bincount(bins, values, n) / np.bincount(bins, minlength=n).clip(1)
-                )
-            ),
+            {"sums": lambda sums, in_bin: sums / in_bin.sum(axis=0).clip(1)},
         ),
         Mistake(
             "running-totals",
             "Each bin includes the bins before it. It must hold the sum of its own rows alone.",
-            when=_summed(lambda bins, values, n: np.bincount(bins, values, n).cumsum()),
+            {"sums": lambda sums: sums.cumsum(axis=1)},
         ),
         Mistake(
             "one-array",
             "G and H are the same array, so both get both sums. `G = H = np.zeros(...)` gives one "
             "array two names. Make two arrays.",
-            when=part_like(0, lambda bins, g, h, n: np.bincount(bins, g + h, n)),
+            lambda sums: sums.sum(axis=0),
+            part=0,
         ),
         Mistake(
             "gradients-twice",
             "H holds the sums of the gradients. It needs those of the hessians.",
-            when=part_like(1, lambda bins, g, h, n: np.bincount(bins, g, n)),
+            lambda sums: sums[0],
+            part=1,
         ),
         Mistake(
             "indexed-by-bin",
             "The gradients are looked up by the number of the bin. A row's bin says where to add, "
             "and the row's own index says what to add.",
-            when=_summed(
-                lambda bins, values, n: np.bincount(bins, values[bins], n),
-                lambda bins, values, n: values[:n],
-            ),
+            {"values": lambda values, bins: values[:, bins]},
+            {"sums": lambda values, n_bins: values[:, :n_bins]},
         ),
         Mistake(
             "empty-bins-lost",
             "Empty bins are left out. The result needs `n_bins` entries, with 0 for an empty bin. "
             "`np.bincount` stops at the highest bin that it meets, unless it has a `minlength`.",
-            when=_summed(
-                lambda bins, values, n: np.bincount(bins, values),
-                lambda bins, values, n: np.bincount(bins, values)[np.unique(bins)],
-            ),
+            {"n_bins": lambda bins: bins.max() + 1},
+            {"sums": lambda sums, bins: sums[:, np.unique(bins)]},
         ),
         Mistake(
             "bins-remade",
             "The bins are made again from the range of the bin numbers, as `np.histogram` does. "
             "Each row's bin is already known: it is `bins[row]`.",
-            when=_summed(lambda bins, values, n: np.histogram(bins, n, weights=values)[0]),
+            {"bins": lambda bins, n_bins: np.digitize(bins, np.histogram(bins, n_bins)[1][1:-1])},
         ),
     ),
     shrinker(
@@ -148,4 +149,5 @@ HISTOGRAM = Question(
         allowed=_is_allowed,
     ),
     _working,
+    _TERMS,
 )

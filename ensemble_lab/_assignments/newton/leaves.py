@@ -1,12 +1,12 @@
 """`leaf_value` and `split_gain`: the two formulas that follow from a leaf's G and H."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.random import Generator
 
-from ensemble_lab._judging.compare import brief, equals_expected, like
+from ensemble_lab._judging.compare import brief, equals_expected
+from ensemble_lab._judging.formulas import either
 from ensemble_lab._judging.question import Case, Criterion, Formula, Mistake, Question
 from ensemble_lab._judging.shrinking import round_numbers, shrinker
 from ensemble_lab.hist_gradient_boosting import MIN_HESSIAN, leaf_value, split_gain
@@ -58,39 +58,30 @@ LEAF_VALUE = Question(
             "sign",
             "The value has the wrong sign. If G is positive, a higher score raises the loss, so "
             "the leaf must lower the score.",
-            when=like(lambda G, H, l2: G / (H + l2)),
+            lambda expected: -expected,
         ),
         Mistake(
             "penalty-ignored",
             "The penalty is left out. It is added to H.",
-            when=like(lambda G, H, l2: -G / H),
+            lambda G, H: -G / H,
         ),
         Mistake(
             "penalty-misplaced",
             "The penalty is in the wrong place. It is added to H, once, before the division. "
             "Check the brackets.",
-            when=like(
-                lambda G, H, l2: -G / H + l2,
-                lambda G, H, l2: -(G / H + l2),
-                lambda G, H, l2: -(G + l2) / H,
-                lambda G, H, l2: -G / (H - l2),
-                lambda G, H, l2: -G / (H + l2 / 2),
-                lambda G, H, l2: -G / (H + 2 * l2),
-                lambda G, H, l2: -G / (H + l2**2),
-            ),
+            lambda G, H, l2: either(-G / H + l2, -(G / H + l2), -(G + l2) / H),
+            lambda G, H, l2: either(*(-G / (H + x) for x in (-l2, l2 / 2, 2 * l2, l2**2))),
         ),
         Mistake(
             "half-kept",
             "The value is wrong by a factor of 2. In the derivative of v², the 2 cancels the 1/2.",
-            when=like(lambda G, H, l2: -G / (H + l2) / 2, lambda G, H, l2: -2 * G / (H + l2)),
+            lambda expected: either(expected / 2, 2 * expected),
         ),
         Mistake(
             "loss-returned",
             "G is squared, as in the change of the loss. Return the value v that brings about "
             "that change.",
-            when=like(
-                *(lambda G, H, l2, c=c: c * G**2 / (H + l2) for c in (-1, -0.5, 0.5, 1)),
-            ),
+            lambda G, expected: either(*(c * G * expected for c in (-1, -0.5, 0.5, 1))),
         ),
     ),
     shrinker(leaf_value, round_numbers("G", "H", "l2"), allowed=_is_allowed),
@@ -131,37 +122,16 @@ def _gain_working(
     yield f"so two leaves are better than one by {brief(gain)}"
 
 
-def _from_terms(*wrong: Callable[..., Any]) -> Formula:
-    """For `Mistake.when`: one of these formulas in G² / (H + l2) of the left, right and both."""
-
-    def terms(Gl: float, Hl: float, Gr: float, Hr: float, l2: float) -> tuple[float, ...]:
-        return Gl**2 / (Hl + l2), Gr**2 / (Hr + l2), (Gl + Gr) ** 2 / (Hl + Hr + l2)
-
-    return like(*(lambda *numbers, f=f: f(*terms(*numbers)) for f in wrong))
-
-
-def _with_one_leaf(*wrong: Callable[..., Any]) -> Formula:
-    """For `Mistake.when`: the term of the one leaf is one of these formulas."""
-    return like(
-        *(
-            lambda Gl, Hl, Gr, Hr, l2, f=f: (
-                (Gl**2 / (Hl + l2) + Gr**2 / (Hr + l2) - f(Gl, Gr, Hl + Hr, l2)) / 2
-            )
-            for f in wrong
-        )
-    )
-
-
-def _with_term(*wrong: Callable[..., Any]) -> Formula:
-    """For `Mistake.when`: each leaf's term is one of these formulas in G, H and l2."""
-    return like(
-        *(
-            lambda Gl, Hl, Gr, Hr, l2, f=f: (
-                (f(Gl, Hl, l2) + f(Gr, Hr, l2) - f(Gl + Gr, Hl + Hr, l2)) / 2
-            )
-            for f in wrong
-        )
-    )
+#: `G`, `H` and `leaves` each have an entry for the left leaf, the right one, and one for both.
+_GAIN_TERMS: dict[str, Formula] = {
+    "G": lambda G_left, G_right: np.array([G_left, G_right, G_left + G_right]),
+    "H": lambda H_left, H_right: np.array([H_left, H_right, H_left + H_right]),
+    "leaves": lambda G, H, l2: G**2 / (H + l2),
+    "left": lambda leaves: leaves[0],
+    "right": lambda leaves: leaves[1],
+    "both": lambda leaves: leaves[2],
+    "result": lambda left, right, both: (left + right - both) / 2,
+}
 
 
 SPLIT_GAIN = Question(
@@ -180,83 +150,66 @@ SPLIT_GAIN = Question(
             "half-missing",
             "The gain is twice too large. Some libraries leave out the 1/2, but this contract "
             "has it.",
-            when=_from_terms(lambda left, right, both: left + right - both),
+            lambda expected: 2 * expected,
         ),
         Mistake(
             "half-misplaced",
             "The 1/2 must multiply each of the three terms, once. Check the brackets.",
-            when=_from_terms(
-                lambda left, right, both: (left + right) / 2 - both,
-                lambda left, right, both: left / 2 + right - both,
-                lambda left, right, both: left + right - both / 2,
-                lambda left, right, both: (left + right - both) / 4,
-            ),
-        ),
-        Mistake(
-            "sign",
-            "The gain has the wrong sign. It says how much lower the loss becomes, so a useful "
-            "split has a positive gain.",
-            when=_from_terms(lambda left, right, both: (both - left - right) / 2),
+            lambda left, right, both: (left + right) / 2 - both,
+            lambda left, right, both: left / 2 + right - both,
+            lambda left, right, both: left + right - both / 2,
+            lambda expected: expected / 2,
         ),
         Mistake(
             "one-leaf-not-subtracted",
             "What one leaf achieves with no split is not subtracted. The gain is only what the "
             "two leaves achieve beyond that.",
-            when=_from_terms(
-                lambda left, right, both: (left + right) / 2,
-                lambda left, right, both: (left + right + both) / 2,
-            ),
+            {"both": 0},
+            {"both": lambda both: -both},
         ),
         Mistake(
             "negative-gain-lost",
             "A negative gain is changed. Return it as it is: the caller decides whether to split.",
-            when=_from_terms(
-                lambda left, right, both: max(left + right - both, 0) / 2,
-                lambda left, right, both: abs(left + right - both) / 2,
-            ),
+            lambda expected: either(max(expected, 0.0), abs(expected)),
         ),
         Mistake(
             "squared-before-adding",
             "For the one leaf, the two sides' G are squared and then added. Add them first, and "
             "square the sum.",
-            when=_with_one_leaf(
-                lambda Gl, Gr, H, l2: (Gl**2 + Gr**2) / (H + l2),
-                lambda Gl, Gr, H, l2: (Gl + Gr**2) / (H + l2),
-            ),
+            {"both": lambda G, H, l2: (G[0] ** 2 + G[1] ** 2) / (H[2] + l2)},
+            {"both": lambda G, H, l2: (G[0] + G[1] ** 2) / (H[2] + l2)},
         ),
         Mistake(
             "one-leaf-penalty",
             "The one leaf has the wrong penalty. It is a single leaf, so its H gets `l2` once.",
-            when=_with_one_leaf(
-                lambda Gl, Gr, H, l2: (Gl + Gr) ** 2 / (H + 2 * l2),
-                lambda Gl, Gr, H, l2: (Gl + Gr) ** 2 / H,
-            ),
+            {"both": lambda G, H, l2: G[2] ** 2 / (H[2] + 2 * l2)},
+            {"both": lambda G, H: G[2] ** 2 / H[2]},
         ),
         Mistake(
             "not-squared",
             "G is not squared, so the leaves' values are compared. Compare how much each leaf "
             "lowers the loss: put its value back into the formula of question 5.",
-            when=_with_term(
-                *(lambda G, H, l2, c=c: c * G / (H + l2) for c in (1, -1, 2, -2)),
-                lambda G, H, l2: np.abs(G) / (H + l2),
-            ),
+            *({"leaves": lambda G, H, l2, c=c: c * G / (H + l2)} for c in (1, -1, 2, -2)),
+            {"leaves": lambda G, H, l2: np.abs(G) / (H + l2)},
         ),
         Mistake(
             "value-squared",
             "The whole of the leaf's value is squared. Only G is squared, and not H + `l2`.",
-            when=_with_term(lambda G, H, l2: (G / (H + l2)) ** 2),
+            {"leaves": lambda G, H, l2: (G / (H + l2)) ** 2},
         ),
         Mistake(
             "penalty-ignored",
             "The penalty is left out, or is outside the denominator. Add it to each leaf's H.",
-            when=_with_term(lambda G, H, l2: G**2 / H, lambda G, H, l2: G**2 / H + l2),
+            {"l2": 0.0},
+            {"leaves": lambda G, H, l2: G**2 / H + l2},
         ),
         Mistake(
             "penalty-subtracted",
             "`l2` is subtracted from the gain. It belongs only in the three denominators.",
-            when=like(lambda *numbers: split_gain(*numbers) - numbers[-1]),
+            lambda expected, l2: expected - l2,
         ),
     ),
     shrinker(split_gain, round_numbers(*_SIDES, "l2"), allowed=_is_allowed),
     _gain_working,
+    _GAIN_TERMS,
 )

@@ -1,13 +1,14 @@
 """`predict_newton_boosting`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from ensemble_lab._assignments.newton.stumps import probability, scores_of, stump_values
-from ensemble_lab._judging.compare import brief, equals_expected, like
+from ensemble_lab._judging.common_mistakes import sum_mistakes
+from ensemble_lab._judging.compare import brief, equals_expected
 from ensemble_lab._judging.question import Case, Criterion, Formula, Mistake, Question
 from ensemble_lab._judging.shrinking import Inputs, cut, shrinker, subsets
 
@@ -56,21 +57,11 @@ def _working(start: float, stumps: Any, X: np.ndarray, rate: float) -> Iterator[
     yield f"so the probabilities are {brief(probability(scores))}"
 
 
-def _from_sum(*wrong: Callable[..., Any]) -> Formula:
-    """For `Mistake.when`: one of these formulas in the start, the stumps' sum and the rate."""
-    return like(
-        *(
-            lambda start, stumps, X, rate, f=f: f(start, scores_of(0, stumps, X, 1), rate)
-            for f in wrong
-        )
-    )
-
-
-def _with_stumps(*wrong: Callable[..., Any]) -> Formula:
-    """For `Mistake.when`: the right prediction from a list of stumps that one of these changed."""
-    return like(
-        *(lambda start, stumps, X, rate, f=f: _predict(start, f(stumps), X, rate) for f in wrong)
-    )
+_TERMS: dict[str, Formula] = {
+    "steps": lambda stumps, X: np.reshape([stump_values(s, X) for s in stumps], (-1, len(X))),
+    "scores": lambda start, steps, learning_rate: start + learning_rate * steps.sum(axis=0),
+    "result": probability,
+}
 
 
 PREDICT_NEWTON_BOOSTING = Question(
@@ -88,75 +79,44 @@ PREDICT_NEWTON_BOOSTING = Question(
         Mistake(
             "scores-returned",
             "These are the scores. Turn each into the probability of class 1.",
-            when=like(scores_of),
+            lambda scores: scores,
         ),
         Mistake(
             "labels-returned",
             "These are the predicted labels. Return the probability of class 1.",
-            when=like(lambda *inputs: (scores_of(*inputs) > 0).astype(float)),
+            lambda scores: (scores > 0).astype(float),
         ),
         Mistake(
             "other-class",
             "These are the probabilities of class 0. Check the sign in the exponent: a high score "
             "must give a probability near 1.",
-            when=like(lambda *inputs: 1 - _predict(*inputs)),
+            lambda expected: 1 - expected,
         ),
-        Mistake(
-            "start-left-out",
-            "The start is left out. Every row's score begins at it.",
-            when=_from_sum(lambda start, total, rate: probability(rate * total)),
-        ),
-        Mistake(
-            "rate-not-used",
-            "The stumps are added in full. Multiply each by the learning rate, as fitting did.",
-            when=_from_sum(lambda start, total, rate: probability(start + total)),
-        ),
-        Mistake(
-            "start-shrunk",
-            "The start is multiplied by the learning rate too. Only the stumps are.",
-            when=_from_sum(lambda start, total, rate: probability(rate * (start + total))),
-        ),
-        Mistake(
-            "stumps-subtracted",
-            "The stumps are subtracted. A leaf's value already has its sign, so add it.",
-            when=_from_sum(lambda start, total, rate: probability(start - rate * total)),
-        ),
-        Mistake(
-            "one-stump",
-            "Only the first or the last stump counts. Add up all of them. Is the `return` inside "
-            "the loop, or is the score replaced where it should be added to?",
-            when=_with_stumps(lambda stumps: stumps[:1], lambda stumps: stumps[-1:]),
-        ),
-        Mistake(
-            "averaged",
-            "The stumps are averaged, as in a forest. Boosting adds them up.",
-            when=like(
-                lambda start, stumps, X, rate: _predict(start, stumps, X, rate / len(stumps))
-            ),
-        ),
+        *sum_mistakes("stump", "newton-booster"),
         Mistake(
             "leaves-exchanged",
             "The two leaves are exchanged. Rows with `x <= threshold` get the left value.",
-            when=_with_stumps(lambda stumps: [(j, t, right, left) for j, t, left, right in stumps]),
+            {"stumps": lambda stumps: [(j, t, right, left) for j, t, left, right in stumps]},
         ),
         Mistake(
             "feature-ignored",
             "Every stump looks at column 0. Each has a feature of its own.",
-            when=_with_stumps(lambda stumps: [(0, *stump[1:]) for stump in stumps]),
+            {"stumps": lambda stumps: [(0, *stump[1:]) for stump in stumps]},
         ),
         Mistake(
             "on-threshold-goes-right",
             "A row on the threshold goes right. It must go left, as it did in fitting.",
-            when=_with_stumps(lambda stumps: [(j, t - 1e-9, *values) for j, t, *values in stumps]),
+            {"X": lambda X: X + 1e-9},
         ),
         Mistake(
             "no-stumps",
             "The function fails when there are no stumps. Each row then has the score `start`, so "
             "begin with an array that holds it once for each row.",
             only="edges",
-            needs=lambda start, stumps, X, rate: not stumps,
+            needs=lambda stumps: not stumps,
         ),
     ),
     shrinker(_predict, cut(X=0), _fewer_stumps),
     _working,
+    _TERMS,
 )

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from ensemble_lab import voting
-from ensemble_lab._judging.compare import brief, differs, is_one_result, same
-from ensemble_lab._judging.labels import picks_a_leader, wins_vote
+from ensemble_lab._judging.common_mistakes import ONE_RESULT, loop_mistakes
+from ensemble_lab._judging.compare import brief, differs, same
+from ensemble_lab._judging.labels import picks_a_leader, winners, wins_vote
 from ensemble_lab._judging.question import Case, Criterion, Failure, Formula, Mistake, Question
 from ensemble_lab._judging.shrinking import Inputs, cut, shrinker
 
@@ -46,27 +47,10 @@ def _judge_rule(case: Case, value: Any) -> Failure | None:
     return differs(case.expected, value)
 
 
-def _is_one_middle(case: Case, value: Any) -> bool:
-    ordered = np.sort(case.inputs["probs"], axis=0)
-    middles = ordered[len(ordered) // 2], ordered[(len(ordered) - 1) // 2]
-    return case.inputs["rule"] == "median" and any(_picks(value, middle) for middle in middles)
-
-
-def _among(*parts: slice) -> Formula:
-    """For `Mistake.when`: the rule is applied to one of these runs of models."""
-
-    def fits(case: Case, value: Any) -> bool:
-        probs, rule = case.inputs.values()
-        runs = (probs[part] if len(probs[part]) else probs for part in parts)
-        return any(_picks(value, voting.pool_probabilities(run, rule)) for run in runs)
-
-    return Formula(fits)
-
-
-def _is_middle_model(case: Case, value: Any) -> bool:
-    probs, rule = case.inputs.values()
-    middles = probs[len(probs) // 2], probs[(len(probs) - 1) // 2]
-    return rule == "median" and any(_picks(value, m) for m in (middles[0], middles[0] + middles[1]))
+_TERMS: dict[str, Formula] = {
+    "scores": lambda probs, rule: voting.pool_probabilities(probs, rule),
+    "result": lambda scores: winners(np.arange(scores.shape[1]), scores),
+}
 
 
 def _another_rule(rule: str) -> Mistake:
@@ -74,7 +58,7 @@ def _another_rule(rule: str) -> Mistake:
         f"The result is that of the {rule} rule, which was not asked for. Check the spelling of "
         "each rule's name, and the operation that goes with it."
     )
-    return Mistake(f"{rule}-rule-used", words, _follows(rule))
+    return Mistake(f"{rule}-rule-used", words, when=_follows(rule))
 
 
 def _simpler_probabilities(inputs: Inputs) -> Iterator[Inputs]:
@@ -117,79 +101,59 @@ COMBINE_PROBABILITIES = Question(
             "scores-not-class",
             "The result holds combined probabilities. One more step is needed: the index of each "
             "sample's best class.",
-            when=lambda case, value: (np.asarray(value) % 1 != 0).any(),
+            when=lambda value: (np.asarray(value) % 1 != 0).any(),
         ),
-        Mistake(
-            "one-result",
-            "A single class comes back, but every sample needs its own. Does `argmax` lack an "
-            "`axis`, or is the `return` inside the loop?",
-            when=is_one_result,
-        ),
+        ONE_RESULT,
         Mistake(
             "wrong-axis",
             "An axis is mixed up. `probs` is (models, samples, classes): the rule removes the "
             "models' axis and the choice removes the classes', which leaves one index a sample.",
-            when=lambda case, value: (
-                np.size(value) != len(case.expected)
-                and set(np.shape(value)) <= set(case.inputs["probs"].shape)
+            when=lambda value, expected, probs: (
+                np.size(value) != len(expected) and set(np.shape(value)) <= set(probs.shape)
             ),
         ),
         Mistake(
             "one-middle-value",
             "With an even number of models the median is the mean of the two middle values, not "
             "one of them.",
-            when=_is_one_middle,
+            {"scores": lambda probs: np.sort(probs, axis=0)[len(probs) // 2]},
+            {"scores": lambda probs: np.sort(probs, axis=0)[(len(probs) - 1) // 2]},
+            within="median",
         ),
         Mistake(
             "smallest-score-chosen",
             "The class with the smallest score is chosen. Under every rule, the min rule too, the "
             "class with the largest combined score wins.",
-            when=lambda case, value: _picks(
-                value, 1 / (voting.pool_probabilities(**case.inputs) + 1e-300)
-            ),
+            when=lambda value, scores: _picks(value, 1 / (scores + 1e-300)),
         ),
         Mistake(
             "votes-not-probabilities",
             "Each model's favourite class is found first, and those are put to a vote, which "
             "loses how sure each model was. Combine the probabilities first, and choose last.",
-            when=lambda case, value: wins_vote(value, case.inputs["probs"].argmax(axis=2)),
+            when=lambda value, probs: wins_vote(value, probs.argmax(axis=2)),
         ),
         Mistake(
             "always-first-class",
             "Every sample gets class 0, as happens when all the scores are equal. Print them: a "
             "running product or minimum that starts at 0 stays there.",
-            when=lambda case, value: not np.any(value),
+            when=lambda value: not np.any(value),
         ),
         *map(_another_rule, voting.RULES),
         Mistake(
             "middle-model",
             "The median is taken from the model in the middle of the list. Sort each class's "
             "probabilities first.",
-            when=_is_middle_model,
+            {"scores": lambda probs: probs[len(probs) // 2]},
+            {"scores": lambda probs: probs[len(probs) // 2] + probs[(len(probs) - 1) // 2]},
+            within="median",
         ),
-        Mistake(
-            "one-model-decides",
-            "Only the first model counts, or only the last. Is the running result replaced in the "
-            "loop, where it should be combined with the next model's?",
-            when=_among(slice(1), slice(-1, None)),
-        ),
-        Mistake(
-            "model-left-out",
-            "The first model or the last is left out. Check where the loop over models starts and "
-            "stops.",
-            when=_among(slice(1, None), slice(-1)),
-        ),
+        *loop_mistakes("model", "probs"),
         Mistake(
             "rule-not-recognised",
             "The function works for the mean rule, but has no branch for this one. Check the "
             "spelling of its name.",
             raises=r"KeyError|UnboundLocalError|\braise\b",
             spares="mean",
-        ),
-        Mistake(
-            "log-of-zero",
-            "A probability may be exactly 0, and `math.log(0)` raises an error.",
-            raises="math domain error|expected a positive input",
         ),
     ),
     shrink=shrinker(
@@ -200,4 +164,5 @@ COMBINE_PROBABILITIES = Question(
         allowed=_has_clear_winners,
     ),
     working=_working,
+    terms=_TERMS,
 )

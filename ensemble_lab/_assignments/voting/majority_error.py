@@ -1,14 +1,16 @@
 """`majority_error`, the tail of a binomial distribution."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from typing import Any, SupportsInt
 
+import numpy as np
 from numpy.random import Generator
 
 from ensemble_lab import theory
-from ensemble_lab._judging.compare import brief, differs, like, same
-from ensemble_lab._judging.question import Case, Criterion, Failure, Formula, Mistake, Question
+from ensemble_lab._judging.compare import brief, equals_expected
+from ensemble_lab._judging.question import Case, Criterion, Formula, Mistake, Question
 from ensemble_lab._judging.shrinking import choose, shrinker
 
 
@@ -29,30 +31,16 @@ def _error_cases(rng: Generator) -> Iterator[Case]:
         yield _error_case("edges", 2 * rng.integers(1, 6) + 1, error_rate)
 
 
-def _judge_error(case: Case, value: Any) -> Failure | None:
-    return None if same(value, case.expected, atol=1e-9) else differs(case.expected, value)
-
-
-def _sums(*spans: Callable[[int], range], ways: Callable[..., int] = math.comb) -> Any:
-    """For `Mistake.when`: the result adds the binomial terms over one of these spans of k."""
-
-    def matches(case: Case, value: Any) -> bool:
-        n, e = case.inputs.values()
-        sums = (sum(ways(n, k) * e**k * (1 - e) ** (n - k) for k in span(n)) for span in spans)
-        return any(same(value, float(total), atol=1e-12) for total in sums)
-
-    return Formula(matches)
-
-
-def _terms(*wrong: Callable[[int, int, float], float]) -> Formula:
-    """For `Mistake.when`: the right span of k, with one of these terms in n, k and the rate."""
-
-    def matches(case: Case, value: Any) -> bool:
-        n, e = case.inputs.values()
-        sums = (sum(term(n, k, e) for k in range(n // 2 + 1, n + 1)) for term in wrong)
-        return any(same(value, float(total), atol=1e-12) for total in sums)
-
-    return Formula(matches)
+#: Of n voters with the error rate e, k are wrong.
+_TERMS: dict[str, Formula] = {
+    "n": lambda n_models: n_models,
+    "e": lambda error_rate: error_rate,
+    "k": lambda n: np.arange(n // 2 + 1, n + 1),
+    "ways": lambda n, k: np.array([float(math.comb(n, i)) for i in k]),
+    "wrong": lambda k, e: e**k,
+    "right": lambda n, k, e: (1 - e) ** (n - k),
+    "result": lambda ways, wrong, right: np.sum(ways * wrong * right),
+}
 
 
 def _is_approximate(case: Case, value: Any) -> bool:
@@ -87,136 +75,122 @@ MAJORITY_ERROR = Question(
     ),
     _error_case("few", 3, 0.3),
     _error_cases,
-    _judge_error,
+    partial(equals_expected, atol=1e-9),
     (
         Mistake(
             "chance-of-being-right",
             "This is the probability that the majority is right. The error rate and its "
             "complement have changed places, or the other tail is summed.",
-            when=_sums(lambda n: range(n // 2 + 1)),
+            {"k": lambda n: np.arange(n // 2 + 1)},
         ),
         Mistake(
             "tail-starts-wrong",
             "The sum starts one term too early: it includes a number of wrong voters that is "
             "under half. Of 5 voters, 3 are the smallest majority, and `5 // 2` and `round(5 / "
             "2)` are both 2.",
-            when=_sums(
-                lambda n: range(n // 2, n + 1),
-                lambda n: range(round(n / 2), n + 1),
-                lambda n: range(n // 2, n),
-            ),
+            {"k": lambda n: np.arange(n // 2, n + 1)},
+            {"k": lambda n: np.arange(round(n / 2), n + 1)},
+            {"k": lambda n: np.arange(n // 2, n)},
         ),
         Mistake(
             "tail-starts-late",
             "The sum starts one term too late, and leaves out the smallest majority. Of 5 voters, "
             "that is 3.",
-            when=_sums(
-                lambda n: range(n // 2 + 2, n + 1), lambda n: range(round(n / 2) + 1, n + 1)
-            ),
+            {"k": slice(1, None)},
+            {"k": lambda n: np.arange(round(n / 2) + 1, n + 1)},
         ),
         Mistake(
             "whole-distribution",
             "The sum includes votes that the majority gets right. Add only the terms in which "
             "more than half of the voters are wrong.",
-            when=_sums(lambda n: range(n + 1), lambda n: range(1, n + 1)),
+            {"k": lambda n: np.arange(n + 1)},
+            {"k": lambda n: np.arange(1, n + 1)},
         ),
         Mistake(
             "last-term-missing",
             "The case in which every voter is wrong is left out. `range` stops before its end.",
-            when=_sums(lambda n: range(n // 2 + 1, n)),
+            {"k": slice(-1)},
         ),
         Mistake(
             "one-term-only",
             "Only the smallest majority is counted. The vote is lost for every number of wrong "
             "voters from there up to all of them, so add a term for each.",
-            when=_sums(lambda n: range(n // 2 + 1, n // 2 + 2)),
+            {"k": slice(1)},
         ),
         Mistake(
             "last-term-only",
             "The result is only the probability that every voter is wrong. Is there an `=` where "
             "the total should grow? Or are the two arguments of `comb` exchanged, which makes the "
             "other terms 0?",
-            when=_sums(lambda n: range(n, n + 1)),
+            {"k": slice(-1, None)},
         ),
         Mistake(
             "no-binomial-coefficient",
             "Each term is the probability that one particular set of voters is wrong. It has to be "
             "multiplied by the number of such sets.",
-            when=_sums(lambda n: range(n // 2 + 1, n + 1), ways=lambda n, k: 1),
+            {"ways": 1},
         ),
         Mistake(
             "right-voters-ignored",
             "A term has the probability that some voters are wrong, but not the probability that "
             "the others are right. It needs both factors.",
-            when=_terms(lambda n, k, e: math.comb(n, k) * e**k),
+            {"right": 1},
         ),
         Mistake(
             "wrong-exponent",
             "An exponent is wrong. With k voters wrong, the error rate is a factor k times, and "
             "its complement once for each of the other voters.",
-            when=_terms(
-                lambda n, k, e: math.comb(n, k) * e**k * (1 - e) ** n,
-                lambda n, k, e: math.comb(n, k) * e**k * (1 - e) ** k,
-                lambda n, k, e: math.comb(n, k) * e**k * (1 - e),
-                lambda n, k, e: math.comb(n, k) * e**k * (1 - e) ** (n - k + 1),
-                lambda n, k, e: math.comb(n, k) * e**k * (1 - e) ** (n - k - 1),
-                lambda n, k, e: math.comb(n, k) * e**k * (1 - e) ** (k - n),
-                lambda n, k, e: math.comb(n, k) * e**n * (1 - e) ** (n - k),
-                lambda n, k, e: math.comb(n, k) * e * (1 - e) ** (n - k),
-            ),
+            {"right": lambda n, e: (1 - e) ** n},
+            {"right": lambda k, e: (1 - e) ** k},
+            {"right": lambda e: 1 - e},
+            {"right": lambda n, k, e: (1 - e) ** (n - k + 1)},
+            {"right": lambda n, k, e: (1 - e) ** (n - k - 1)},
+            {"right": lambda n, k, e: (1 - e) ** (k - n)},
+            {"wrong": lambda n, e: e**n},
+            {"wrong": lambda e: e},
         ),
         Mistake(
             "product-for-power",
             "A probability is multiplied by a count, where it should be raised to that power with "
             "`**`.",
-            when=_terms(
-                lambda n, k, e: math.comb(n, k) * e * k * (1 - e) * (n - k),
-                lambda n, k, e: math.comb(n, k) * e * k * (1 - e) ** (n - k),
-                lambda n, k, e: math.comb(n, k) * e**k * (1 - e) * (n - k),
-            ),
+            {"wrong": lambda k, e: e * k, "right": lambda n, k, e: (1 - e) * (n - k)},
+            {"wrong": lambda k, e: e * k},
+            {"right": lambda n, k, e: (1 - e) * (n - k)},
         ),
         Mistake(
             "brackets-misplaced",
             "A pair of brackets is missing or misplaced in the term. A power binds more tightly "
             "than a minus, so both the complement and its exponent need brackets.",
-            when=_terms(
-                lambda n, k, e: math.comb(n, k) * e**k * (1 - e ** (n - k)),
-                lambda n, k, e: math.comb(n, k) * e**k * (1 - e) ** n - k,
-                lambda n, k, e: math.comb(n, k) * e**k * 1 - e ** (n - k),
-            ),
+            {"right": lambda n, k, e: 1 - e ** (n - k)},
+            lambda ways, wrong, n, k, e: np.sum(ways * wrong * (1 - e) ** n - k),
+            lambda ways, wrong, n, k, e: np.sum(ways * wrong * 1 - e ** (n - k)),
         ),
         Mistake(
             "factors-added",
             "The parts of one term are added. The voters are independent, so their probabilities "
             "are multiplied.",
-            when=_terms(
-                lambda n, k, e: math.comb(n, k) * (e**k + (1 - e) ** (n - k)),
-                lambda n, k, e: math.comb(n, k) * e**k + (1 - e) ** (n - k),
-                lambda n, k, e: math.comb(n, k) + e**k * (1 - e) ** (n - k),
-            ),
+            lambda ways, wrong, right: np.sum(ways * (wrong + right)),
+            lambda ways, wrong, right: np.sum(ways * wrong + right),
+            lambda ways, wrong, right: np.sum(ways + wrong * right),
         ),
         Mistake(
             "orders-counted",
             "The number of ways is too large. It counts sets of wrong voters, in no order, so n! "
             "is divided by both k! and (n - k)!. Are there brackets around the whole denominator?",
-            when=_terms(
-                lambda n, k, e: math.perm(n, k) * e**k * (1 - e) ** (n - k),
-                lambda n, k, e: math.perm(n, n - k) * e**k * (1 - e) ** (n - k),
-                lambda n, k, e: (
-                    math.perm(n, n - k) * math.factorial(n - k) * e**k * (1 - e) ** (n - k)
-                ),
-            ),
+            {"ways": lambda n, k: [float(math.perm(n, i)) for i in k]},
+            {"ways": lambda n, k: [float(math.perm(n, n - i)) for i in k]},
+            {"ways": lambda n, k: [float(math.perm(n, n - i) * math.factorial(n - i)) for i in k]},
         ),
         Mistake(
             "rate-not-complemented",
             "The error rate is used for the voters who are right as well. Their probability is 1 "
             "minus the error rate.",
-            when=_terms(lambda n, k, e: math.comb(n, k) * e**n),
+            {"right": lambda n, k, e: e ** (n - k)},
         ),
         Mistake(
             "bound-not-chance",
             "This is Hoeffding's upper bound. The question asks for the exact probability.",
-            when=like(lambda n, e: math.exp(-2 * n * (0.5 - e) ** 2)),
+            lambda n, e: math.exp(-2 * n * (0.5 - e) ** 2),
         ),
         Mistake(
             "approximate",
@@ -229,7 +203,7 @@ MAJORITY_ERROR = Question(
             "The sum fails for many voters. Factorials soon overflow floats and NumPy's integers, "
             "but Python's own integers, as from `math.comb`, do not.",
             only="many",
-            needs=lambda n, e: n > 15,
+            needs=lambda n: n > 15,
         ),
         Mistake(
             "rate-above-half",
@@ -252,4 +226,5 @@ MAJORITY_ERROR = Question(
         choose("error_rate", 0.1, 0.2, 0.4, 0.6, 0.9),
     ),
     working=_working,
+    terms=_TERMS,
 )

@@ -7,15 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from ensemble_lab import voting
-from ensemble_lab._assignments.voting.vote_mistakes import VOTE_MISTAKES
+from ensemble_lab._assignments.voting.vote_mistakes import VOTE_MISTAKES, VOTE_TERMS
 from ensemble_lab._assignments.voting.weight_mistakes import WEIGHTED_VOTE_MISTAKES
 from ensemble_lab._judging.compare import brief, differs, same
-from ensemble_lab._judging.labels import (
-    draw_labels,
-    is_tied,
-    tally,
-    wins_vote,
-)
+from ensemble_lab._judging.labels import draw_labels, is_tied, tally, wins_vote
 from ensemble_lab._judging.question import Case, Criterion, Failure, Question
 from ensemble_lab._judging.shrinking import cut, relabel, round_numbers, shrinker
 
@@ -114,6 +109,7 @@ MAJORITY_VOTE = Question(
     VOTE_MISTAKES,
     shrink=_SHRINK,
     working=vote_working,
+    terms=VOTE_TERMS,
 )
 
 WEIGHTED_VOTE = Question(
@@ -130,4 +126,5 @@ WEIGHTED_VOTE = Question(
     WEIGHTED_VOTE_MISTAKES,
     shrink=_SHRINK,
     working=vote_working,
+    terms=VOTE_TERMS,
 )

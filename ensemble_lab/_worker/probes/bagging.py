@@ -5,18 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ensemble_lab._worker.probes import Function, Unusable, linear_model, pair, returned, stacked
-
-
-def draws(function: Function, n: int, seed: int, repeats: int, **fraction: float) -> Any:
-    """Bootstrap samples, drawn one after another from one generator."""
-    rng = np.random.default_rng(seed)
-    return stacked(returned(function(n, rng, **fraction)) for _ in range(repeats))
-
-
-def reseeded_draws(function: Function, n: int, seed: int) -> list[Any]:
-    """A sample from a seed, from the same seed again, and from another."""
-    return [draws(function, n, each, repeats=1)[0] for each in (seed, seed, seed + 1)]
+from ensemble_lab._worker.probes import Function, Unusable, linear_model, pair, stacked
 
 
 def _fit(

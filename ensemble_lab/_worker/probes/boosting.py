@@ -5,18 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ensemble_lab._worker.probes import Function, Unusable, linear_model, pair, returned, stacked
-
-
-def subsets(function: Function, correct: np.ndarray, seed: int, repeats: int) -> Any:
-    """Second subsets, drawn one after another from one generator."""
-    rng = np.random.default_rng(seed)
-    return stacked(returned(function(correct, rng)) for _ in range(repeats))
-
-
-def reseeded_subsets(function: Function, correct: np.ndarray, seed: int) -> list[Any]:
-    """A subset from a seed, from the same seed again, and from another."""
-    return [subsets(function, correct, each, repeats=1)[0] for each in (seed, seed, seed + 1)]
+from ensemble_lab._worker.probes import Function, Unusable, linear_model, pair
 
 
 def group_means(column: np.ndarray, targets: np.ndarray) -> np.ndarray:
