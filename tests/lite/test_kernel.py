@@ -9,6 +9,7 @@ import zipfile
 import pytest
 
 from ensemble_lab._site.lite.app import write_lite
+from tests.book.firefox import FIREFOX, firefox
 from tests.lite.pyodide import assembled, published_packages
 from tests.lite.self_test import self_test
 from tests.lite.student import Student, notebook_text, served
@@ -21,6 +22,9 @@ from IPython.display import HTML, clear_output
 x = 5"""
 STATUS = "jupyterapp.shell.currentWidget.sessionContext.session.kernel.status"
 CELL = "jupyterapp.shell.currentWidget.context.model.cells.get(1).toJSON()"
+OPEN = """jupyterapp.serviceManager.contents
+  .save("mine.ipynb", { type: "notebook", format: "json", content: %s })
+  .then(({ path }) => void jupyterapp.commands.execute("docmanager:open", { path }))"""
 HELPER = "open('helper.py', 'w').write('import pandas')\nimport helper\nprint(helper.pandas.NAME)"
 
 
@@ -159,3 +163,21 @@ def test_a_restart_is_explained_and_the_cells_above_can_be_run_again(notebook, c
     assert code in "".join(notebook.page.evaluate(CELL)["source"])
     notebook.student.press("Run the cells above it again")
     assert notebook.run("x + 1").endswith("6")
+
+
+@pytest.mark.skipif(FIREFOX is None, reason="firefox is not on PATH")
+def test_in_firefox_python_reads_files_and_stop_keeps_the_variables(site, tmp_path):
+    with firefox(tmp_path, tmp_path) as window:
+        window.open(f"{site[1]}/lite/lab/index.html")
+        window.wait_for("document.querySelector('#course-upload:enabled') !== null")
+        cells = "x = open('mine.ipynb').read()\nwhile True: print(1)", "print('kept', len(x) > 0)"
+        window.evaluate(OPEN % notebook_text(*cells))
+        for words in "step 3|is ready", "is ready":
+            window.wait_for(f"/{words}/.test(document.body.textContent)")
+        window.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+        window.wait_for("document.body.textContent.includes('prints too much')")
+        window.evaluate("jupyterapp.commands.execute('notebook:interrupt-kernel')")
+        window.wait_for("document.body.textContent.includes('KeyboardInterrupt')")
+        window.evaluate("jupyterapp.shell.currentWidget.content.activeCellIndex = 1")
+        window.evaluate("void jupyterapp.commands.execute('notebook:run-cell')")
+        window.wait_for("document.body.textContent.includes('kept True')")
