@@ -64,7 +64,7 @@ function giveItem(index, partAfter) {
 /** Only the parts that clash are given up. An undo brings the choice back. */
 function resolveConflict(keepMine) {
   if (page.problem?.kind !== "conflict") return;
-  const { base, basis, clashes } = page.problem;
+  const { base, basis, clashes, isRepeat } = page.problem;
   const { state } = page.view.answer;
   page.problem = null;
   if (!keepMine) {
@@ -72,7 +72,7 @@ function resolveConflict(keepMine) {
     page.draft = withParts(page.draft, clashes, state);
     dropUnsavedSteps();
     if (isUnsaved()) noteStep(state);
-    noteStep(page.draft, { declined });
+    if (!isRepeat) noteStep(page.draft, { declined });
   }
   keepDraft();
   draw();

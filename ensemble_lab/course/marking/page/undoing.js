@@ -14,7 +14,11 @@ async function undoAnswer({ question, answer: id, basis, before, after, declined
   await go({ question, answer: id, move: "stay" });
   const { answer } = page.view;
   if (answer?.id !== id) return "that answer can no longer be marked";
-  if (declined) return adopt(declined); // The same choice is offered again.
+  if (declined) {
+    adopt(declined);
+    if (page.problem) page.problem.isRepeat = true; // Only once, so that undo can go further back.
+    return null;
+  }
   if (answer.basis !== basis) return "the work or its points have changed since";
   const { state, clashes } = mergeStates(after, before, answer.state);
   if (clashes.length) return `another marker has changed the ${clashes.join(" and the ")} since`;
