@@ -42,21 +42,25 @@ def fit_adaboost(
     A model with no error is returned alone. One that is no better than guessing ends the boosting.
     """
     X, y = training_set(X, y)
+    check_integer("n_rounds", n_rounds)
+
     n_classes = len(np.unique(y))
     weights = np.full(len(y), 1 / len(y))
     models: list[Model] = []
     alphas: list[float] = []
-    for _ in range(check_integer("n_rounds", n_rounds)):
+    for _ in range(n_rounds):
         model = learn(X, y, weights)
         wrong = model(X) != y
         error = weights[wrong].sum()
         if error == 0:
             return [model], [1.0]
         if _no_better_than_guessing(error, n_classes):
-            return (models, alphas) if models else ([model], [1.0])
+            break
         alpha, weights = adaboost_round(weights, wrong, n_classes)
         models.append(model)
         alphas.append(alpha)
+    if not models:  # Even the first was no better than guessing.
+        return [model], [1.0]
     return models, alphas
 
 
@@ -80,18 +84,23 @@ def adaboost_round(
     rate. The second term is 0 for two classes; for more, it lets any learner better than guessing
     count (the rule known as SAMME).
     """
-    missed = np.asarray(wrong, dtype=bool)
-    w = check_weights(weights, missed.size, "weights")
-    on_misses = w[missed].sum()
-    on_hits = w[~missed].sum()
-    if not (on_misses and on_hits):
+    wrong = np.asarray(wrong, dtype=bool)
+    weights = check_weights(weights, wrong.size, "weights")
+    check_integer("n_classes", n_classes, minimum=2)
+    check_number("learning_rate", learning_rate)
+
+    error = weights[wrong].sum() / weights.sum()
+    if not 0 < error < 1:
         raise ValueError("The weighted error must be strictly between 0 and 1")
-    log_odds = np.log(on_hits) - np.log(on_misses)
-    many_classes_term = np.log(check_integer("n_classes", n_classes, 2) - 1)
-    alpha = check_number("learning_rate", learning_rate) * (log_odds + many_classes_term) / 2
-    # Times e^alpha on a miss and e^-alpha on a hit. Dividing all by e^|alpha| prevents overflow.
-    w *= np.exp(np.where(missed, alpha, -alpha) - abs(alpha))
-    return float(alpha), w / w.sum()
+    alpha = learning_rate * (np.log((1 - error) / error) + np.log(n_classes - 1)) / 2
+    return float(alpha), reweight(weights, np.where(wrong, alpha, -alpha))
+
+
+def reweight(weights: Array, exponents: Array) -> Array:
+    """Multiply each weight by e^exponent, and divide them all by their new total."""
+    exponents = exponents - exponents.max()  # This prevents overflow, and cancels in the division.
+    weights = weights * np.exp(exponents)
+    return weights / weights.sum()
 
 
 @dataclass(eq=False, repr=False)

@@ -31,6 +31,7 @@ from ensemble_lab._engine.reweighted import (
     learner_for,
 )
 from ensemble_lab._engine.trees.engine import as_shares, member_outputs
+from ensemble_lab.adaboost import reweight
 from ensemble_lab.trees import DecisionTreeRegressor
 
 __all__ = ["AdaBoostRegressor", "fit_adaboost_regression", "predict_adaboost_regression"]
@@ -48,11 +49,14 @@ def fit_adaboost_regression(
     `learn(X, y)` returns a model, which is a function from a table to one number a row. A model
     with no error is returned alone. One whose mean loss is 1/2 or more ends the boosting.
     """
-    X, y = training_set(X, numbers("y", y, "rows"))
+    y = numbers("y", y, "rows")
+    X, y = training_set(X, y)
+    check_integer("n_rounds", n_rounds)
+
     weights = np.full(len(y), 1 / len(y))
     models: list[Model] = []
     alphas: list[float] = []
-    for _ in range(check_integer("n_rounds", n_rounds)):
+    for _ in range(n_rounds):
         rows = rng.choice(len(y), size=len(y), p=weights)
         model = learn(X[rows], y[rows])
         losses = _relative_errors(model(X), y)
@@ -60,10 +64,13 @@ def fit_adaboost_regression(
         if error == 0:
             return [model], [1.0]
         if error >= 0.5:
-            return (models, alphas) if models else ([model], [1.0])
-        alpha, weights = _reweight(weights, losses)
+            break
+        alpha = float(np.log((1 - error) / error))
+        weights = reweight(weights, alpha * losses)
         models.append(model)
         alphas.append(alpha)
+    if not models:  # Even the first was too poor.
+        return [model], [1.0]
     return models, alphas
 
 
@@ -71,21 +78,14 @@ def predict_adaboost_regression(models: Sequence[Model], alphas: ArrayLike, X: A
     """For each row of X, the median of the models' predictions, weighted by their alphas."""
     X = np.asarray(X)
     predictions = numbers("predictions", [model(X) for model in models], "models", "rows")
-    return _weighted_median(predictions, check_weights(alphas, len(models), "alphas"))
+    alphas = check_weights(alphas, len(models), "alphas")
+    return _weighted_median(predictions, alphas)
 
 
 def _relative_errors(predicted: Array, y: Array) -> Array:
     """Each absolute error over the largest of them."""
     errors = np.abs(predicted - y)
     return errors / errors.max() if errors.any() else errors
-
-
-def _reweight(weights: Array, losses: Array, learning_rate: float = 1.0) -> tuple[float, Array]:
-    """A model's alpha, and the new weights: a row with loss L gains a factor e^(alpha L)."""
-    error = weights @ losses
-    alpha = learning_rate * np.log((1 - error) / error)
-    weights = weights * np.exp(alpha * (losses - losses.max()))  # Subtracting prevents overflow.
-    return float(alpha), weights / weights.sum()
 
 
 def _weighted_median(predictions: Array, alphas: Array) -> Array:
@@ -151,8 +151,8 @@ class AdaBoostRegressor(Reweighted, Regressor):
             if error >= 0.5:
                 rounds = rounds or [keep_alone(member, error, "too poor")]
                 break
-            alpha, weights = _reweight(weights, losses, rate)
-            weights = np.maximum(weights, SMALLEST_WEIGHT)
+            alpha = rate * float(np.log((1 - error) / error))
+            weights = np.maximum(reweight(weights, alpha * losses), SMALLEST_WEIGHT)
             rounds.append(Round(member, alpha, error))
             self._show_round(done)
         self._keep(rounds, learner)

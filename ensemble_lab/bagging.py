@@ -32,9 +32,11 @@ def fit_bagging(
     `learn(X, y)` returns a model, which is a function from a table to one prediction a row.
     """
     X, y = training_set(X, y)
+    check_integer("n_models", n_models)
+
     models = []
     samples = []
-    for _ in range(check_integer("n_models", n_models)):
+    for _ in range(n_models):
         rows = bootstrap_indices(len(y), rng)
         models.append(learn(X[rows], y[rows]))
         samples.append(rows)

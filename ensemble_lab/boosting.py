@@ -28,10 +28,13 @@ def second_subset(correct: ArrayLike, rng: np.random.Generator) -> np.ndarray:
     (correct,) = _vectors(correct=correct)
     if not np.isin(correct, (0, 1)).all():
         raise ValueError("correct must hold booleans, such as `predictions == y`.")
+
     hits = np.flatnonzero(correct == 1)
     misses = np.flatnonzero(correct == 0)
     half = min(len(hits), len(misses))
-    return np.sort(np.concatenate([rng.permutation(hits)[:half], rng.permutation(misses)[:half]]))
+    drawn_hits = rng.permutation(hits)[:half]
+    drawn_misses = rng.permutation(misses)[:half]
+    return np.sort(np.concatenate([drawn_hits, drawn_misses]))
 
 
 def third_subset(first: ArrayLike, second: ArrayLike) -> np.ndarray:
@@ -75,21 +78,27 @@ class ThreeLearnerBoostClassifier(Ensemble, Classifier):
                 clone(learner, rng), take_rows(table, rows), self.classes_[y[rows]]
             )
 
-        s1 = np.sort(rng.permutation(n)[: max(1, round(fraction * n))])
-        c1 = learn(s1)
-        first = self._choices(c1, table)
+        size = max(1, round(fraction * n))
+        s1 = np.sort(rng.permutation(n)[:size])
+        h1 = learn(s1)
+        first = self._choices(h1, table)
+
         s2 = second_subset(first == y, rng)
-        c2 = learn(s2) if len(s2) else c1
-        s3 = third_subset(first, self._choices(c2, table))
-        c3 = learn(s3) if len(s3) else c1
-        self.estimators_ = [c1, c2, c3]
+        h2 = learn(s2) if len(s2) else h1
+        second = self._choices(h2, table)
+
+        s3 = third_subset(first, second)
+        h3 = learn(s3) if len(s3) else h1
+
+        self.estimators_ = [h1, h2, h3]
         self.subsets_ = [s1, s2, s3]
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """The first two classifiers' label where they agree, and otherwise the third's."""
         table = self._table(X)
-        return self.classes_[predict_three(*(self._choices(c, table) for c in self.estimators_))]
+        first, second, third = (self._choices(member, table) for member in self.estimators_)
+        return self.classes_[predict_three(first, second, third)]
 
     def _learner(self) -> Any:
         return DecisionTreeClassifier(max_depth=1) if self.estimator is None else self.estimator

@@ -16,9 +16,9 @@ from numpy.typing import ArrayLike
 from ensemble_lab._engine.estimator.arguments import numbers
 from ensemble_lab._engine.estimator.validation import (
     Array,
-    check_labels,
     check_number,
     check_targets,
+    class_indices,
 )
 
 __all__ = ["conformal_intervals", "conformal_quantile", "conformal_sets"]
@@ -33,15 +33,19 @@ def conformal_quantile(scores: ArrayLike, coverage: float = 0.9) -> float:
     A new score from the same source is no larger, with a probability of at least `coverage`. If
     k is above n, no finite number can promise that, and the error says how many scores would.
     """
-    coverage = check_number("coverage", coverage, high=1, ends="()") * (1 - ROUNDING)
-    ordered = np.sort(numbers("scores", scores, "rows"))
-    rank = math.ceil((len(ordered) + 1) * coverage)
-    if rank > len(ordered):
+    coverage = check_number("coverage", coverage, high=1, ends="()")
+    scores = numbers("scores", scores, "rows")
+
+    n = len(scores)
+    coverage *= 1 - ROUNDING
+    k = math.ceil((n + 1) * coverage)
+    if k > n:
+        needed = math.ceil(coverage / (1 - coverage))
         raise ValueError(
-            f"A coverage of {coverage:g} needs at least {math.ceil(coverage / (1 - coverage))} "
-            f"calibration rows, but there are {len(ordered)}. Add rows, or lower the coverage"
+            f"A coverage of {coverage:g} needs at least {needed} calibration rows, "
+            f"but there are {n}. Add rows, or lower the coverage"
         )
-    return float(ordered[rank - 1])
+    return float(np.sort(scores)[k - 1])
 
 
 def conformal_intervals(
@@ -56,7 +60,8 @@ def conformal_intervals(
     """
     low, high = _predicted_range(model, X_calibration)
     y = check_targets(y_calibration, len(low))
-    margin = conformal_quantile(np.maximum(low - y, y - high), coverage)
+    errors = np.maximum(low - y, y - high)  # With one regressor, this is |y - prediction|.
+    margin = conformal_quantile(errors, coverage)
 
     low, high = _predicted_range(model, X)
     # Where targets repeat, many lie exactly on an end. Rounding must not put them outside.
@@ -96,17 +101,9 @@ def conformal_sets(
             "For a regressor, use conformal_intervals"
         )
     scores = 1 - np.asarray(model.predict_proba(X_calibration))
-    true_class = _class_numbers(model.classes_, y_calibration, len(scores))
-    limit = conformal_quantile(scores[np.arange(len(scores)), true_class], coverage)
-    return 1 - np.asarray(model.predict_proba(X)) <= limit
+    true_class = class_indices(y_calibration, len(scores), model.classes_, "y_calibration")
+    true_scores = scores[np.arange(len(scores)), true_class]
+    limit = conformal_quantile(true_scores, coverage)
 
-
-def _class_numbers(classes: Array, y: ArrayLike, n_rows: int) -> Array:
-    """The position of each label among the model's classes."""
-    known = np.asarray(classes).tolist()
-    labels, indices = check_labels(y, n_rows)
-    if unknown := [label for label in labels.tolist() if label not in known]:
-        raise ValueError(
-            f"y_calibration has the label {unknown[0]!r}, but the model knows only {known}"
-        )
-    return np.array([known.index(label) for label in labels.tolist()])[indices]
+    new_scores = 1 - np.asarray(model.predict_proba(X))
+    return new_scores <= limit

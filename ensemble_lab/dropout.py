@@ -35,7 +35,8 @@ def dropout_mask(
     shape: int | tuple[int, ...], keep_prob: float, rng: np.random.Generator
 ) -> np.ndarray:
     """Independent booleans, true for a unit that is kept."""
-    return rng.random(shape) < probability("keep_prob", keep_prob)
+    keep_prob = probability("keep_prob", keep_prob)
+    return rng.random(shape) < keep_prob
 
 
 def vanilla_dropout(
@@ -44,7 +45,10 @@ def vanilla_dropout(
     """Drop units in training. At test time keep them all, and scale down by ``keep_prob``."""
     h = np.asarray(h, dtype=float)
     keep_prob = probability("keep_prob", keep_prob)
-    return h * _mask_for(h.shape, mask) if training else h * keep_prob
+    if not training:
+        return h * keep_prob
+    mask = _mask_for(h.shape, mask)
+    return h * mask
 
 
 def inverted_dropout(
@@ -53,7 +57,10 @@ def inverted_dropout(
     """Drop units and scale up by ``1 / keep_prob`` in training. At test time change nothing."""
     h = np.array(h, dtype=float)
     keep_prob = check_number("keep_prob", keep_prob, 0, 1)
-    return h * _mask_for(h.shape, mask) / keep_prob if training else h
+    if not training:
+        return h
+    mask = _mask_for(h.shape, mask)
+    return h * mask / keep_prob
 
 
 def all_masks(n_units: int, keep_prob: float) -> Iterator[tuple[np.ndarray, float]]:
@@ -64,10 +71,9 @@ def all_masks(n_units: int, keep_prob: float) -> Iterator[tuple[np.ndarray, floa
             f"{n_units} units have 2**{n_units} masks. Exact averaging takes at most "
             f"{MAX_EXACT_UNITS} units; average over sampled masks instead."
         )
-    return (
-        (np.array(bits, dtype=bool), p ** sum(bits) * (1 - p) ** (n_units - sum(bits)))
-        for bits in product((0, 1), repeat=n_units)
-    )
+    for mask in product((False, True), repeat=n_units):
+        n_kept = sum(mask)
+        yield np.array(mask, dtype=bool), p**n_kept * (1 - p) ** (n_units - n_kept)
 
 
 def mean_over_masks(f: Callable[[np.ndarray], Any], x: ArrayLike, keep_prob: float) -> Any:
@@ -85,7 +91,8 @@ def forward(
     ``masks`` has one mask for each hidden layer, of shape (rows, units) or (units,). It is
     ``None`` at test time.
     """
-    return activations(*_network(params, X, masks, keep_prob))[-1]
+    params, X, gates = _network(params, X, masks, keep_prob)
+    return activations(params, X, gates)[-1]
 
 
 def gradients(
@@ -94,7 +101,9 @@ def gradients(
     """``(dW, db)`` for each layer, of the mean softmax cross-entropy. ``y`` holds class indices."""
     params, X, gates = _network(params, X, masks, keep_prob)
     layers = activations(params, X, gates)
-    _, d_scores = cross_entropy_loss(layers[-1], _class_indices(y, layers[-1]))
+    scores = layers[-1]
+    y = _class_indices(y, scores)
+    _, d_scores = cross_entropy_loss(scores, y)
     return backpropagate(params, layers, gates, d_scores)
 
 
@@ -107,24 +116,30 @@ def softmax(scores: ArrayLike) -> np.ndarray:
 def cross_entropy(scores: ArrayLike, y: ArrayLike) -> float:
     """The mean of -ln softmax(scores)[true class], from (rows, classes) and class indices."""
     scores = numbers("scores", scores, "rows", "classes")
-    return cross_entropy_loss(scores, _class_indices(y, scores))[0]
+    y = _class_indices(y, scores)
+    loss, _ = cross_entropy_loss(scores, y)
+    return loss
 
 
 # The passes themselves, shared with the estimators. A *gate* is whatever multiplies a hidden
 # layer: the mask and then keep_prob in vanilla dropout, mask / keep_prob and then 1 in inverted.
 
 
+def relu(z: np.ndarray) -> np.ndarray:
+    """Each positive number as it is, and 0 for the others."""
+    return np.maximum(z, 0)
+
+
 def activations(params: Params, X: np.ndarray, gates: Gates) -> list[np.ndarray]:
     """The input, each hidden layer after its gate, and the scores."""
-    layers = [X]
+    h = X
+    layers = [h]
     for (W, b), gate in zip(params[:-1], gates, strict=True):
-        h = layers[-1] @ W
-        h += b
-        np.maximum(h, 0, out=h)
-        h *= gate
+        h = relu(h @ W + b) * gate
         layers.append(h)
     W, b = params[-1]
-    return [*layers, layers[-1] @ W + b]
+    scores = h @ W + b
+    return [*layers, scores]
 
 
 def backpropagate(
@@ -134,22 +149,25 @@ def backpropagate(
     grads = []
     delta = d_scores
     for i in reversed(range(len(params))):
-        grads.append((layers[i].T @ delta, delta.sum(axis=0)))
+        W, _ = params[i]
+        h = layers[i]  # what this layer received
+        dW = h.T @ delta
+        db = delta.sum(axis=0)
+        grads.append((dW, db))
         if i > 0:
-            delta = delta @ params[i][0].T
-            delta *= gates[i - 1]
-            delta *= layers[i] > 0  # the slope of the ReLU
+            delta = (delta @ W.T) * gates[i - 1] * (h > 0)  # h > 0 is the slope of the ReLU.
     return grads[::-1]
 
 
 def cross_entropy_loss(scores: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
     """The mean cross-entropy, and its gradient by the scores: (softmax - one-hot) / rows."""
-    shifted = scores - scores.max(axis=1, keepdims=True)
-    log_probs = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
-    true_class = np.arange(len(y)), y
-    d_scores = np.exp(log_probs)
-    d_scores[true_class] -= 1
-    return -float(log_probs[true_class].mean()), d_scores / len(y)
+    n_rows, n_classes = scores.shape
+    one_hot = y[:, None] == np.arange(n_classes)
+    z = scores - scores.max(axis=1, keepdims=True)  # This prevents overflow.
+    log_probs = z - np.log(np.exp(z).sum(axis=1, keepdims=True))
+    loss = -log_probs[one_hot].mean()
+    d_scores = (np.exp(log_probs) - one_hot) / n_rows
+    return float(loss), d_scores
 
 
 def _mask_for(shape: tuple[int, ...], mask: ArrayLike | None) -> np.ndarray:

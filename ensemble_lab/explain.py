@@ -82,7 +82,8 @@ def partial_dependence(
     table = as_table(X)
     column = column_number(table, feature)
     if grid is None:
-        grid = typical_values(table, column, check_integer("n_points", n_points, minimum=2))
+        check_integer("n_points", n_points, minimum=2)
+        grid = typical_values(table, column, n_points)
     elif np.ndim(grid) != 1 or np.size(grid) == 0:
         raise ValueError(f"grid must be a list of one or more values, got {grid!r}")
 
@@ -118,21 +119,28 @@ def shapley_values(model: Any, X: Any, background: Any) -> ShapleyValues:
     base_value = output(background).mean(axis=0)
 
     # Subset number s holds feature j if bit j of s is 1.
-    bits = 2 ** np.arange(n_features)
-    subsets = (np.arange(2**n_features)[:, None] & bits) > 0
-    sizes = subsets.sum(axis=1)
-    # In a random order, the chance that just the features of one subset come before feature j.
-    chance = np.array([1 / (n_features * comb(n_features - 1, size)) for size in range(n_features)])
-
+    subsets = (np.arange(2**n_features)[:, None] & 2 ** np.arange(n_features)) > 0
     both = stack_tables(background, table)
-    values = np.empty((n_rows, n_features, *np.shape(base_value)))
+    values = []
     for row in range(n_rows):
         worth = _worth(output, both, len(background), row, subsets)
-        for j in range(n_features):
-            without = np.flatnonzero(~subsets[:, j])
-            added = worth[without + bits[j]] - worth[without]
-            values[row, j] = chance[sizes[without]] @ added
-    return ShapleyValues(values, base_value)
+        values.append(_mean_contributions(worth, subsets))
+    return ShapleyValues(np.array(values), base_value)
+
+
+def _mean_contributions(worth: Array, subsets: Array) -> list[Array]:
+    """Shapley's formula: what each feature adds to the worth, averaged over all orders."""
+    d = subsets.shape[1]
+    sizes = subsets.sum(axis=1)
+    # In a random order, the chance that just the features of one subset come before feature j.
+    chance = np.array([1 / (d * comb(d - 1, size)) for size in range(d)])
+    values = []
+    for j in range(d):
+        without_j = np.flatnonzero(~subsets[:, j])
+        with_j = without_j + 2**j
+        added = worth[with_j] - worth[without_j]
+        values.append(chance[sizes[without_j]] @ added)
+    return values
 
 
 def _worth(

@@ -43,10 +43,12 @@ def fit_forest(
     The number of columns that a node draws is the square root of their number, rounded down.
     """
     X, y = training_set(X, y)
+    check_integer("n_trees", n_trees)
+
     max_features = math.isqrt(X.shape[1])
     trees = []
     samples = []
-    for _ in range(check_integer("n_trees", n_trees)):
+    for _ in range(n_trees):
         rows = bootstrap_indices(len(y), rng)
         trees.append(grow_tree(X[rows], y[rows], max_features, rng))
         samples.append(rows)

@@ -41,12 +41,15 @@ def fit_gradient_boosting(
 
     `learn(X, targets)` returns a model, which is a function from a table to one number a row.
     """
-    X, y = training_set(X, numbers("y", y, "rows"))
+    y = numbers("y", y, "rows")
+    X, y = training_set(X, y)
+    check_integer("n_rounds", n_rounds, minimum=0)
     check_number("learning_rate", learning_rate)
+
     start = float(y.mean())
     predictions = np.full(len(y), start)
     models = []
-    for _ in range(check_integer("n_rounds", n_rounds, minimum=0)):
+    for _ in range(n_rounds):
         residuals = y - predictions
         model = learn(X, residuals)
         predictions += learning_rate * np.asarray(model(X))
@@ -60,6 +63,7 @@ def predict_gradient_boosting(
     """`start` plus `learning_rate` times each model's prediction, for each row of X."""
     X = np.asarray(X)
     check_number("learning_rate", learning_rate)
+
     predictions = np.full(len(X), float(start))
     for model in models:
         predictions += learning_rate * np.asarray(model(X))

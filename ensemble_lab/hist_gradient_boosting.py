@@ -25,8 +25,8 @@ from ensemble_lab._engine.estimator.validation import (
     Array,
     check_choice,
     check_integer,
-    check_labels,
     check_number,
+    class_indices,
 )
 from ensemble_lab._engine.estimator.weighting import ClassWeight, class_weights, weighted_quantile
 from ensemble_lab._engine.histogram.estimator import HistGradientBoosting
@@ -50,9 +50,14 @@ __all__ = [
 ]
 
 
+def _sigmoid(scores: ArrayLike) -> Array:
+    """1 / (1 + e^-score), in a form that cannot overflow."""
+    return np.exp(-np.logaddexp(0, -np.asarray(scores, dtype=float)))
+
+
 def gradients_and_hessians(y: ArrayLike, scores: ArrayLike) -> tuple[Array, Array]:
     """Each row's p - y and p (1 - p): the log loss's derivatives, for labels 0, 1 and log-odds."""
-    p = np.exp(-np.logaddexp(0, -np.asarray(scores, dtype=float)))  # 1 / (1 + e^-score)
+    p = _sigmoid(scores)
     return p - np.asarray(y), p * (1 - p)
 
 
@@ -113,14 +118,18 @@ def best_histogram_split(
     Each side needs an H of at least 0.001, because its value is divided by H. If `counts` gives
     the rows in each bin, each side also needs `min_samples_leaf` rows.
     """
-    best, best_gain = None, 0.0
+    best = None
+    best_gain = 0.0
     for last in range(len(G) - 1):
-        left, right = slice(last + 1), slice(last + 1, None)
-        if min(H[left].sum(), H[right].sum()) < MIN_HESSIAN:
+        left = slice(0, last + 1)
+        right = slice(last + 1, None)
+        G_left, H_left = G[left].sum(), H[left].sum()
+        G_right, H_right = G[right].sum(), H[right].sum()
+        if min(H_left, H_right) < MIN_HESSIAN:
             continue
         if counts is not None and min(counts[left].sum(), counts[right].sum()) < min_samples_leaf:
             continue
-        gain = split_gain(G[left].sum(), H[left].sum(), G[right].sum(), H[right].sum(), l2)
+        gain = split_gain(G_left, H_left, G_right, H_right, l2)
         if _is_higher(gain, best_gain):
             best, best_gain = last, float(gain)
     return None if best is None else (best, best_gain)
@@ -154,8 +163,10 @@ def _leaf(
         G, H = histogram(column, g, h, n_bins)
         counts = np.bincount(column, minlength=n_bins)
         split = best_histogram_split(G, H, l2, counts, min_samples_leaf)
-        if split is not None and _is_higher(split[1], leaf.gain):
-            last_bin, gain = split
+        if split is None:
+            continue
+        last_bin, gain = split
+        if _is_higher(gain, leaf.gain):
             leaf = Node(leaf.value, gain, feature, edges[feature][last_bin])
     return leaf
 
@@ -170,7 +181,7 @@ def grow_tree(
     min_samples_leaf: int = 20,
 ) -> Node:
     """Grow a tree best first: always split the leaf whose best split has the highest gain."""
-    bins = np.column_stack([bin_column(*pair) for pair in zip(X.T, edges, strict=True)])
+    bins = np.column_stack([bin_column(x, cuts) for x, cuts in zip(X.T, edges, strict=True)])
 
     def leaf_for(rows: Array) -> Node:
         return _leaf(bins[rows], edges, gradients[rows], hessians[rows], l2, min_samples_leaf)
@@ -179,13 +190,15 @@ def grow_tree(
     root = leaf_for(every_row)
     leaves = [(root, every_row)]
     while len(leaves) < max_leaf_nodes:
-        node, rows = leaves.pop(np.argmax([leaf.gain for leaf, _ in leaves]))
+        best = np.argmax([leaf.gain for leaf, _ in leaves])
+        node, rows = leaves.pop(best)
         if node.gain == 0:
             break
         goes_left = X[rows, node.feature] <= node.threshold
-        sides = rows[goes_left], rows[~goes_left]
-        node.children = leaf_for(sides[0]), leaf_for(sides[1])
-        leaves += zip(node.children, sides, strict=True)
+        left_rows, right_rows = rows[goes_left], rows[~goes_left]
+        left, right = leaf_for(left_rows), leaf_for(right_rows)
+        node.children = (left, right)
+        leaves += [(left, left_rows), (right, right_rows)]
     return root
 
 
@@ -201,7 +214,8 @@ def boost(
 ) -> tuple[float, list[Node]]:
     """The first score and the trees, for labels 0 and 1. The first score is the log-odds of y."""
     edges = [bin_edges(column, max_bins) for column in X.T]
-    start = float(np.log(y.mean() / (1 - y.mean())))
+    p = y.mean()
+    start = float(np.log(p / (1 - p)))
     scores = np.full(len(y), start)
     trees = []
     for _ in range(n_rounds):
@@ -326,11 +340,7 @@ class HistGradientBoostingClassifier(HistGradientBoosting, Classifier):
         return losses.LogLoss(targets, len(self.classes_))
 
     def _known_targets(self, y: ArrayLike | None, n_rows: int) -> Array:
-        labels, indices = check_labels(y, n_rows)
-        known = self.classes_.tolist()
-        if new := [label for label in labels.tolist() if label not in known]:
-            raise ValueError(f"y holds the label {new[0]!r}, but the model's classes are {known}")
-        return self.classes_.searchsorted(labels)[indices]
+        return class_indices(y, n_rows, self.classes_)
 
     def _weights(self, targets: Array, sample_weight: ArrayLike | None) -> Array:
         weights = super()._weights(targets, sample_weight)

@@ -46,10 +46,15 @@ def permutation_importance(
     score = scoring or (lambda model, X, y: model.score(X, y))
     table = as_table(X)
     rng = make_rng(random_state)
-    falls = np.empty((table.shape[1], check_integer("n_repeats", n_repeats)))
+    check_integer("n_repeats", n_repeats)
+
+    n_features = table.shape[1]
     baseline = score(estimator, table, y)
-    for column, repeat in np.ndindex(falls.shape):
-        falls[column, repeat] = baseline - score(estimator, _shuffled(table, column, rng), y)
+    falls = np.empty((n_features, n_repeats))
+    for column in range(n_features):
+        for repeat in range(n_repeats):
+            shuffled = _shuffled(table, column, rng)
+            falls[column, repeat] = baseline - score(estimator, shuffled, y)
     return Importances(falls, falls.mean(axis=1), falls.std(axis=1))
 
 

@@ -14,9 +14,9 @@ from ensemble_lab._engine.estimator.validation import (
     Seed,
     check_choice,
     check_integer,
-    check_labels,
     check_number,
     check_targets,
+    class_indices,
     make_rng,
 )
 from ensemble_lab.dropout import (
@@ -225,8 +225,8 @@ class _DropoutNet(Estimator):
         return [mask * scale for mask in masks]
 
     def _random_masks(self, n_masks: int, rng: Seed) -> np.ndarray:
-        shape = check_integer("n_masks", n_masks), sum(self._hidden)
-        return dropout_mask(shape, self._keep_prob, make_rng(rng))
+        check_integer("n_masks", n_masks)
+        return dropout_mask((n_masks, sum(self._hidden)), self._keep_prob, make_rng(rng))
 
     def _output(self, X: np.ndarray, mask: np.ndarray | None = None) -> np.ndarray:
         """Probabilities or predictions, under one mask over all the hidden units, or none."""
@@ -271,10 +271,7 @@ class DropoutNetClassifier(_DropoutNet, Classifier):
         return self._learn_targets(y, n_rows), len(self.classes_)
 
     def _encode(self, y: ArrayLike, n_rows: int) -> np.ndarray:
-        labels, indices = check_labels(y, n_rows)
-        if unseen := set(labels.tolist()) - set(self.classes_.tolist()):
-            raise ValueError(f"y_val has labels that y does not: {sorted(unseen)}")
-        return np.searchsorted(self.classes_, labels)[indices]
+        return class_indices(y, n_rows, self.classes_, "y_val")
 
     def _loss(self, scores: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
         return cross_entropy_loss(scores, y)

@@ -43,8 +43,10 @@ def fit_stacking(
     X, y = training_set(X, y)
     if not learners:
         raise ValueError("learners is empty: stacking needs at least one member.")
+    check_integer("n_folds", n_folds, minimum=2)
+
     out_of_fold = np.empty((len(y), len(learners)))
-    for train, held_out in folds(check_integer("n_folds", n_folds, minimum=2), X, y):
+    for train, held_out in folds(n_folds, X, y):
         for column, learn in enumerate(learners):
             model = learn(X[train], y[train])
             out_of_fold[held_out, column] = model(X[held_out])
@@ -56,7 +58,8 @@ def fit_stacking(
 def predict_stacking(members: Sequence[Model], final: Model, X: ArrayLike) -> Array:
     """The final model's prediction from the members' predictions, for each row of X."""
     X = np.asarray(X)
-    return np.asarray(final(np.column_stack([member(X) for member in members])))
+    predictions = np.column_stack([member(X) for member in members])
+    return np.asarray(final(predictions))
 
 
 @dataclass(eq=False, repr=False)

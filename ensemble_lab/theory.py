@@ -44,8 +44,10 @@ def majority_error(n_models: int, error_rate: float) -> float:
     e = probability("error_rate", error_rate)
     if e in (0.0, 0.5, 1.0):
         return e
-    wrong = np.arange(n + 1)
-    return _chance_of_losing(_log_choose(n) + wrong * np.log(e) + (n - wrong) * np.log1p(-e))
+    k = np.arange(n + 1)  # how many voters are wrong
+    # The logarithm of C(n, k) e^k (1 - e)^(n - k).
+    log_chances = _log_choose(n) + k * np.log(e) + (n - k) * np.log1p(-e)
+    return _chance_of_losing(log_chances)
 
 
 def unequal_majority_error(error_rates: ArrayLike) -> float:
@@ -112,7 +114,8 @@ def three_classifier_bound(error_rate: float) -> float:
 
 
 def _voters(n_models: int) -> int:
-    if check_integer("n_models", n_models) > MAX_VOTERS:
+    check_integer("n_models", n_models)
+    if n_models > MAX_VOTERS:
         raise ValueError(f"n_models can be at most {MAX_VOTERS:,}, got {n_models:,}.")
     return int(n_models)
 
@@ -133,7 +136,9 @@ def _chance_of_losing(log_chances: np.ndarray) -> float:
     chances = np.exp(log_chances - log_chances.max())
     n = len(chances) - 1
     tie = chances[n // 2] if n % 2 == 0 else 0.0
-    return min(1.0, float((chances[n // 2 + 1 :].sum() + tie / 2) / chances.sum()))
+    most_are_wrong = chances[n // 2 + 1 :].sum()
+    error = (most_are_wrong + tie / 2) / chances.sum()
+    return min(1.0, float(error))
 
 
 # Diversity. Each measure is a mean over the pairs of models, from an array (models, samples).
@@ -218,8 +223,11 @@ def bias_variance(predictions: ArrayLike, truth: ArrayLike) -> tuple[float, floa
     truth = numbers("truth", truth, "points")
     if predictions.shape[1] != len(truth):
         raise ValueError(f"predictions has {predictions.shape[1]} points, truth has {len(truth)}.")
-    squared_bias = (predictions.mean(axis=0) - truth) ** 2
-    return float(squared_bias.mean()), float(predictions.var(axis=0).mean())
+
+    mean_prediction = predictions.mean(axis=0)
+    squared_bias = (mean_prediction - truth) ** 2
+    variance = ((predictions - mean_prediction) ** 2).mean(axis=0)
+    return float(squared_bias.mean()), float(variance.mean())
 
 
 def measure_bias_variance(
@@ -238,9 +246,16 @@ def measure_bias_variance(
     ``truth(X)`` is the noise-free target. ``error`` is measured on ``n_points`` noisy test rows,
     apart from the three terms, so it equals their sum only to within sampling error.
     """
-    X_test, y_test = make_data(check_integer("n_points", n_points), rng)
-    datasets = (make_data(n_rows, rng) for _ in range(check_integer("n_datasets", n_datasets)))
-    predictions = np.array([learn(X, y)(X_test) for X, y in datasets])
+    check_integer("n_datasets", n_datasets)
+    check_integer("n_points", n_points)
+
+    X_test, y_test = make_data(n_points, rng)
+    of_each_model = []
+    for _ in range(n_datasets):
+        X, y = make_data(n_rows, rng)
+        model = learn(X, y)
+        of_each_model.append(model(X_test))
+    predictions = np.array(of_each_model)
     squared_bias, variance = bias_variance(predictions, truth(X_test))
     noise = float(np.mean((y_test - truth(X_test)) ** 2))
     error = float(np.mean((y_test - predictions) ** 2))

@@ -142,7 +142,10 @@ def log_odds_weights(accuracies: ArrayLike, n_classes: int = 2) -> np.ndarray:
     a = numbers("accuracies", accuracies, "models")
     if ((a < 0) | (a >= 1)).any():
         raise ValueError("accuracies must be at least 0 and below 1, where the weight is infinite.")
-    weights = np.log(np.maximum((check_integer("n_classes", n_classes) - 1) * a / (1 - a), 1))
+    check_integer("n_classes", n_classes)
+
+    odds = (n_classes - 1) * a / (1 - a)
+    weights = np.log(np.maximum(odds, 1))  # Odds of 1 are chance, and ln 1 is 0.
     return weights if weights.any() else np.ones(len(a))
 
 

@@ -167,7 +167,7 @@ def test_a_warm_start_continues_as_one_long_fit_and_stages_are_shorter_fits():
         ({"max_iter": 1}, LABELS, "at least the 2 rounds"),
         ({"max_bins": 9}, LABELS, "keeps the bins of the first fit"),
         ({"categorical_features": [0]}, LABELS, "keeps the bins of the first fit"),
-        ({}, TOWNS, "the label 'a', but the model's classes are"),
+        ({}, TOWNS, "the label 'a', but the model knows only"),
     ],
 )
 def test_a_warm_start_that_cannot_continue_leaves_the_model_as_it_was(change, labels, message):

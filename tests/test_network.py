@@ -95,5 +95,5 @@ def test_limits_and_bad_validation_data():
         net.average_over_masks(X, 0)
     with pytest.raises(ValueError, match="both X_val and y_val"):
         net.fit(X, y, X_val=X)
-    with pytest.raises(ValueError, match=r"labels that y does not: \[2\]"):
+    with pytest.raises(ValueError, match="y_val has the label 2"):
         net.fit(X, y, X_val=X, y_val=y + 1)

@@ -5,6 +5,7 @@ A tree is made of nested dicts. A leaf is `{"label": ...}`, and any other node i
 against these functions.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -28,8 +29,16 @@ def grow_tree(
 
     A node is a leaf if its labels agree, it is at `max_depth`, or its drawn columns are constant.
     """
-    X, y = training_set(numbers("X", X, "rows", "features"), y)
+    X = numbers("X", X, "rows", "features")
+    X, y = training_set(X, y)
     _check_limits(max_features, max_depth, X.shape[1])
+    return _grow(X, y, max_features, rng, math.inf if max_depth is None else max_depth)
+
+
+def _grow(
+    X: Array, y: Array, max_features: int, rng: np.random.Generator, max_depth: float
+) -> Node:
+    """The node for these rows, with at most `max_depth` questions on any path from it."""
     if max_depth == 0 or (y == y[0]).all():
         return _leaf(y)
 
@@ -40,16 +49,17 @@ def grow_tree(
 
     feature, threshold = split
     goes_left = X[:, feature] <= threshold
-    depth_below = None if max_depth is None else max_depth - 1
-    left = grow_tree(X[goes_left], y[goes_left], max_features, rng, depth_below)
-    right = grow_tree(X[~goes_left], y[~goes_left], max_features, rng, depth_below)
+    left = _grow(X[goes_left], y[goes_left], max_features, rng, max_depth - 1)
+    right = _grow(X[~goes_left], y[~goes_left], max_features, rng, max_depth - 1)
     return {"feature": feature, "threshold": threshold, "left": left, "right": right}
 
 
 def predict_tree(tree: Node, X: ArrayLike) -> Array:
     """The label of the leaf that each row of X reaches."""
+    X = numbers("X", X, "rows", "features")
+
     labels = []
-    for row in numbers("X", X, "rows", "features").tolist():
+    for row in X.tolist():
         node = tree
         while "label" not in node:
             goes_left = row[node["feature"]] <= node["threshold"]
@@ -65,7 +75,8 @@ def _leaf(y: Array) -> Node:
 
 
 def _check_limits(max_features: int, max_depth: int | None, n_features: int) -> None:
-    if check_integer("max_features", max_features) > n_features:
+    check_integer("max_features", max_features)
+    if max_features > n_features:
         raise ValueError(f"max_features is {max_features}, but X has {n_features} feature(s)")
     if max_depth is not None:
         check_integer("max_depth", max_depth, minimum=0)

@@ -20,14 +20,16 @@ def _targets(y: ArrayLike) -> Array:
 def _shares(y: ArrayLike, weights: ArrayLike | None) -> Array:
     """The share of each class that occurs."""
     classes = np.unique(_targets(y), return_inverse=True)[1]
-    totals = np.bincount(classes, check_weights(weights, len(classes), "weights"))
+    weights = check_weights(weights, len(classes), "weights")
+    totals = np.bincount(classes, weights)
     return totals[totals > 0] / totals.sum()
 
 
 def entropy(y: ArrayLike, weights: ArrayLike | None = None) -> float:
-    """The entropy of the labels in bits: the sum of p log2(1/p) over the classes that occur."""
+    """The entropy of the labels in bits: minus the sum of p log2(p) over the classes that occur."""
     p = _shares(y, weights)
-    return float(abs(p @ np.log2(p)))
+    bits = -(p @ np.log2(p))
+    return float(bits) + 0.0  # Adding 0 turns the -0.0 of a pure set into 0.0.
 
 
 def gini(y: ArrayLike, weights: ArrayLike | None = None) -> float:
@@ -41,7 +43,8 @@ def squared_error(y: ArrayLike, weights: ArrayLike | None = None) -> float:
     targets = _targets(y).astype(float)
     w = check_weights(weights, len(targets), "weights")
     shifted = targets - targets[0]  # Near a huge mean, rounding would hide small differences.
-    return float(np.average((shifted - np.average(shifted, weights=w)) ** 2, weights=w))
+    mean = np.average(shifted, weights=w)
+    return float(np.average((shifted - mean) ** 2, weights=w))
 
 
 IMPURITIES: dict[str, Callable[[ArrayLike, ArrayLike | None], float]] = {
@@ -55,16 +58,22 @@ def impurity_decrease(
     y: ArrayLike, goes_left: ArrayLike, criterion: str, weights: ArrayLike | None = None
 ) -> float:
     """The parent's impurity minus its children's, each counted by its share of the weight."""
-    impurity = IMPURITIES[check_choice("criterion", criterion, IMPURITIES)]
-    targets = _targets(y)
+    check_choice("criterion", criterion, IMPURITIES)
+    y = _targets(y)
     left = np.asarray(goes_left, dtype=bool)
-    if left.shape != targets.shape:
-        raise ValueError(f"goes_left has shape {left.shape} but y has shape {targets.shape}")
-    w = check_weights(weights, len(targets), "weights")
-    if not (w[left].any() and w[~left].any()):
+    if left.shape != y.shape:
+        raise ValueError(f"goes_left has shape {left.shape} but y has shape {y.shape}")
+    w = check_weights(weights, len(y), "weights")
+
+    impurity = IMPURITIES[criterion]
+    right = ~left
+    n_left = w[left].sum()
+    n_right = w[right].sum()
+    if n_left == 0 or n_right == 0:
         return 0.0
-    children = sum(w[side].sum() * impurity(targets[side], w[side]) for side in (left, ~left))
-    return max(0.0, float(impurity(targets, w) - children / w.sum()))
+    children = n_left * impurity(y[left], w[left]) + n_right * impurity(y[right], w[right])
+    gain = impurity(y, w) - children / w.sum()
+    return max(0.0, float(gain))  # Only rounding can make it negative.
 
 
 def information_gain(y: ArrayLike, goes_left: ArrayLike) -> float:

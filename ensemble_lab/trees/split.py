@@ -38,13 +38,17 @@ def best_split(
     X has shape (rows, columns) and holds finite numbers. Rows with x <= threshold go left. Of
     equally good splits the first is returned, even where the gain is 0.
     """
-    table = np.asarray(X, dtype=float)
-    if table.ndim != 2 or not np.isfinite(table).all():
+    X = np.asarray(X, dtype=float)
+    if X.ndim != 2 or not np.isfinite(X).all():
         raise ValueError("X must be a 2-D array of finite numbers")
 
-    def gain(split: tuple[int, float]) -> float:
-        feature, threshold = split
-        return impurity_decrease(y, table[:, feature] <= threshold, criterion, weights)
-
-    splits = [(int(j), float(t)) for j in features for t in thresholds(table[:, j])]
-    return max(splits, key=gain, default=None)
+    best = None
+    best_gain = -np.inf
+    for feature in features:
+        for threshold in thresholds(X[:, feature]):
+            goes_left = X[:, feature] <= threshold
+            gain = impurity_decrease(y, goes_left, criterion, weights)
+            if gain > best_gain:
+                best = (int(feature), float(threshold))
+                best_gain = gain
+    return best

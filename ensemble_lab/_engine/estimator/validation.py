@@ -106,6 +106,15 @@ def check_labels(y: ArrayLike | None, n_rows: int) -> tuple[Array, Array]:
     return np.unique(labels, return_inverse=True)
 
 
+def class_indices(y: ArrayLike | None, n_rows: int, classes: ArrayLike, name: str = "y") -> Array:
+    """Each row's index among the classes that a fitted model knows."""
+    known = np.asarray(classes).tolist()
+    labels, indices = check_labels(y, n_rows)
+    if new := [label for label in labels.tolist() if label not in known]:
+        raise ValueError(f"{name} has the label {new[0]!r}, but the model knows only {known}")
+    return np.array([known.index(label) for label in labels.tolist()])[indices]
+
+
 def check_targets(y: ArrayLike | None, n_rows: int) -> Array:
     """A regressor's targets as finite floats, shape (n_rows,)."""
     values = _one_per_row(y, n_rows)
