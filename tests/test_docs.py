@@ -64,7 +64,7 @@ def test_the_short_guides_take_a_notebook_from_release_to_export(tmp_path):
     assert python("-m", "ensemble_lab", *init, cwd=tmp_path).returncode == 0
 
     released = tmp_path / "my-course/release/voting"
-    (check,) = commands(ROOT / "docs/students.md", "ensemble-lab")
+    (check,) = commands(ROOT / "docs/students.md", ".venv/bin/ensemble-lab")
     checked = python("-m", "ensemble_lab", *check, cwd=released)
     assert checked.returncode == 1 and "not answered yet" in checked.stdout
 

@@ -16,6 +16,7 @@ from ensemble_lab._sets.entries import Said, lines_of, said_in, sets_variable, v
 _PROBLEM = re.compile(r"## Problem (\d+)|(?:answer|test|written)_(\d+)|## Before you hand in")
 #: A number that is shorter than a student's id.
 _A_NUMBER = r"(?<!\w)\d{1,5}(?!\w)"
+_VALUE = re.compile(r"\d+(?:[.,·]\d+)?|\b[A-Za-z]\b")
 _PICTURE = r"\[picture |!\[|<img"
 #: The start of a line that gives names a value.
 _DEFINITION = re.compile(r"^[ \t]*+(?:def \w+|[^=\n]*+=)", re.MULTILINE)
@@ -135,7 +136,8 @@ def _is_taken(cell: _Added) -> bool:
     """Whether a cell holds no more than one answer to another part."""
     said = said_in([cell.text], cell.name.removeprefix("answer_"))
     forms = Form(0), Form(3), Form(letters=ascii_uppercase)
-    return bool(cell.name) and any(said.value(form) is not None for form in forms)
+    has_one_value = cell.name.startswith("answer_") and len(_VALUE.findall(said.text())) < 2
+    return has_one_value or (bool(cell.name) and any(said.value(f) is not None for f in forms))
 
 
 def _is_loose(cell: _Added) -> bool:

@@ -131,6 +131,11 @@ def test_what_cannot_be_its_answer_leaves_a_part_blank(part_1a):
     assert part_1a('""', code("5 * 7"), after="test_2a") == "blank"
     assert part_1a('""', text("Expand $x^2 + 1$."), after="written_3") == "blank"
 
+    def unreadable_1b(notebook):
+        cell(notebook, "answer_1b")["source"] = 'answer_1b = "some 1250 or so?"'
+
+    assert part_1a('""', change=unreadable_1b) == "blank"
+
 
 def test_answers_in_several_cells_count_only_if_they_agree(part_1a):
     assert part_1a('""', code("answer_1a = 3/8")) == 1

@@ -44,7 +44,7 @@ def hand_in():
     write(Path("lms.csv"), MOODLE)
 
 
-async def mark(assignment, sockets, started, opened):
+async def mark(assignment, sockets, started):
     """In place of the page's server, which would wait for a browser: 8 of 10 from the rubric."""
     for socket in sockets:
         socket.close()
