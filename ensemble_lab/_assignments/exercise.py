@@ -8,9 +8,10 @@ from ensemble_lab._errors import UserError
 from ensemble_lab._paths import content_root
 
 _FRONT = re.compile(r"---\nsummary: (.+)\nchapters: ([\d, ]+)\n---\n+(?=# (.+))")
-_BLOCK = re.compile(r"^```\{(\w+)\}(.*)\n((?s:.*?))^```$", re.MULTILINE)
+BLOCK = re.compile(r"^```\{(\w+)\}(.*)\n((?s:.*?))^```$", re.MULTILINE)
 _ARGUMENTS = {"code": r"(\w+)()", "scratch": r"()()", "answer": r"(\w+) ([\d.]+)"}
 _ARGUMENTS["written"] = _ARGUMENTS["answer"]
+_CHECKS = "check", "recorded"
 SOLUTION = re.compile(r"^( *)### BEGIN SOLUTION\n(?s:.*?)^ *### END SOLUTION$", re.MULTILINE)
 
 
@@ -28,6 +29,14 @@ class Block(NamedTuple):
         return f"test_{self.id}" if self.kind == "answer" else self.id
 
 
+class Check(NamedTuple):
+    """The block that says how a plain question is checked. It becomes no cell."""
+
+    section: str
+    text: str
+    recorded: bool
+
+
 class Exercise(NamedTuple):
     """An assignment's source."""
 
@@ -36,6 +45,7 @@ class Exercise(NamedTuple):
     summary: str
     chapters: tuple[int, ...]
     blocks: tuple[Block, ...]
+    checks: dict[str, Check]  # by function
 
     @property
     def points(self) -> dict[str, float]:
@@ -70,43 +80,50 @@ def _fenced_block(name: str, kind: str, arguments: str, text: str) -> Block:
     return Block(kind, text.strip(), found[1], float(found[2] or 0))
 
 
+def _check_heading(name: str, arguments: str, above: Block) -> list[str]:
+    words = arguments.split()
+    if len(words) != 2 or (above.kind, above.id) != ("answer", words[0]):
+        raise UserError(
+            f"{name}.md: {{check}}{arguments} must name its function and a section of the book, "
+            "and come straight after that function's answer"
+        )
+    return words
+
+
 def parse_exercise(name: str, source: str) -> Exercise:
     """The exercise that `source` describes. A slip that could release a solution is an error."""
     front = _FRONT.match(source)
     if not front:
         raise UserError(f"{name}.md must begin with its summary, its chapters and a title")
-    parts = _BLOCK.split(source[front.end() :])
+    parts = BLOCK.split(source[front.end() :])
     blocks = _text_blocks(parts[0])
+    checks = {}
     for start in range(1, len(parts), 4):
         kind, arguments, text, following = parts[start : start + 4]
-        blocks += [_fenced_block(name, kind, arguments, text), *_text_blocks(following)]
+        if kind in _CHECKS:
+            function, section = _check_heading(name, arguments, blocks[-1])
+            checks[function] = Check(section, text, recorded=kind == "recorded")
+        else:
+            blocks.append(_fenced_block(name, kind, arguments, text))
+        blocks += _text_blocks(following)
     for block in blocks:
         if block.kind == "text" and re.search(r"(BEGIN|END) SOLUTION|``` *\{", block.text):
             raise UserError(f"{name}.md: a block is not fenced properly near {block.text[:40]!r}")
     chapters = tuple(int(number) for number in front[2].split(","))
-    return Exercise(name, front[3], front[1], chapters, tuple(blocks))
+    return Exercise(name, front[3], front[1], chapters, tuple(blocks), checks)
 
 
-def read_exercise(name: str) -> Exercise:
-    """The source of the assignment called `name`."""
+def read_source(name: str) -> str:
+    """The text of the assignment called `name`."""
     paths = {path.stem: path for path in _folder().glob("*.md")}
     if name not in paths:
         raise UserError(f"there is no assignment {name!r}; there are {', '.join(assignments())}")
-    return parse_exercise(name, paths[name].read_text(encoding="utf-8-sig"))
+    return paths[name].read_text(encoding="utf-8-sig")
 
 
-def public_source(name: str) -> str:
-    """The assignment's source without its solutions, model answers and rubrics."""
-
-    def emptied(block: re.Match[str]) -> str:
-        kind, arguments, text = block.groups()
-        if kind == "written":
-            text = "YOUR ANSWER HERE\n"
-        text = SOLUTION.sub(r"\1### BEGIN SOLUTION\n\1### END SOLUTION", text)
-        return f"```{{{kind}}}{arguments}\n{text}```"
-
-    read_exercise(name)  # This refuses a source in which a slip could hide a solution from us.
-    return _BLOCK.sub(emptied, (_folder() / f"{name}.md").read_text(encoding="utf-8-sig"))
+def read_exercise(name: str) -> Exercise:
+    """The assignment called `name`."""
+    return parse_exercise(name, read_source(name))
 
 
 def assignments() -> list[str]:

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ensemble_lab._assignments.exercise import read_exercise
+from ensemble_lab._assignments.plain import plain_question
 from ensemble_lab._errors import UserError
 from ensemble_lab._judging.diagnose import no_marks, stopped, verdict
 from ensemble_lab._judging.question import Case, Question
@@ -53,6 +55,32 @@ def derive_seed(*parts: object) -> int:
     return int.from_bytes(digest[:16])
 
 
+def _defined(module: str, name: str) -> Any:
+    """The value of a name in one of this package's modules, or () if there is none."""
+    module = f"{__package__}.{module}"
+    try:
+        return getattr(import_module(module), name, ())
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise
+        return ()
+
+
+def _questions(assignment: str, seeded: bool) -> dict[str, Question]:
+    """The assignment's questions, in the notebook's order."""
+    exercise = read_exercise(assignment)
+    questions = {question.name: question for question in _defined(assignment, "QUESTIONS")}
+    for name in exercise.solutions:
+        if (name in questions) == (name in exercise.checks):
+            raise UserError(
+                f"{assignment}.md: {name} needs a {{check}} block, or else a place in `QUESTIONS`"
+            )
+        if name in exercise.checks:
+            mistakes = _defined(f"{assignment}.{name}", "MISTAKES")
+            questions[name] = replace(plain_question(exercise, name, seeded), mistakes=mistakes)
+    return {name: questions[name] for name in exercise.solutions}
+
+
 class Suite:
     """The visible cases of an assignment and, given a seed, as many fresh ones.
 
@@ -61,10 +89,9 @@ class Suite:
     """
 
     def __init__(self, assignment: str, seed: int | None = None) -> None:
-        questions = import_module(f"ensemble_lab._assignments.{assignment}").QUESTIONS
         self.assignment = assignment
         self._seed = seed
-        self.definitions: dict[str, Question] = {question.name: question for question in questions}
+        self.definitions = _questions(assignment, seeded=seed is not None)
         self.questions = tuple(self.definitions)
         self._made: dict[str, list[tuple[Case, bool]]] = {}
         self._requests: dict[str, Request] = {}

@@ -157,7 +157,8 @@ _VALUES: dict[str, tuple[Callable[[_Pair], bool], str]] = {
     "reversed": (_is(lambda right: right[::-1]), "The values are right, but in reverse order."),
     "reordered": (
         lambda pair: same(np.sort(pair.got), np.sort(pair.right)),
-        "The values are right, but in the wrong order. Sorting, `set` and `np.unique` lose it.",
+        "The values are right, but in the wrong order. Sorting, `set` and `np.unique` lose it. "
+        "So does working on groups of rows, and joining their results.",
     ),
     "last-entry-wrong": (
         _is_wrong_only_at(-1),

@@ -32,6 +32,11 @@ def questions_of(assignment):
 
 QUESTIONS = [(name, function) for name in assignments() for function in suite(name).questions]
 each_question = pytest.mark.parametrize(("assignment", "function"), QUESTIONS)
+#: A plain question has no shrinking and no working, and needs no sample answers.
+FULL = [
+    (name, function) for name, function in QUESTIONS if function not in read_exercise(name).checks
+]
+each_full_question = pytest.mark.parametrize(("assignment", "function"), FULL)
 
 
 def versions_of(assignment, function):
@@ -42,9 +47,10 @@ def answer(assignment, function, source):
     return mark(suite(assignment), Version(function, "", source, False, None))
 
 
-def assert_is_shown_in_full(verdict):
+def assert_is_shown_in_full(assignment, verdict):
     assert all(len(d.call) < MOST_TO_SHOW for d in verdict.diagnoses), verdict.text()
-    assert all(d.working for d in verdict.diagnoses if d.expected), verdict.text()
+    if (assignment, verdict.question) in FULL:
+        assert all(d.working for d in verdict.diagnoses if d.expected), verdict.text()
 
 
 @each_question
@@ -65,7 +71,7 @@ def test_the_visible_check_catches_every_wrong_version(assignment, function):
         assert is_fair(version, verdict), version.label
         if not version.diagnosis:  # An unknown mistake must not be taken for a known one.
             assert {d.id for d in verdict.diagnoses} <= {*GENERAL, *PATTERNS}, verdict.text()
-        assert_is_shown_in_full(verdict)
+        assert_is_shown_in_full(assignment, verdict)
 
 
 @each_question
@@ -77,7 +83,7 @@ def test_each_wrong_version_in_a_diagnosis_is_given_that_diagnosis(assignment, f
             verdict = visible.verdict(mistake, number)
             assert verdict.fraction < 1, (mistake.id, number)
             assert mistake.id in [d.id for d in verdict.diagnoses], (mistake.id, number)
-            assert_is_shown_in_full(verdict)
+            assert_is_shown_in_full(assignment, verdict)
         if mistake.versions:
             assert mistake.id in [d.id for d in hidden.verdict(mistake, 0).diagnoses]
 
@@ -105,7 +111,7 @@ def test_a_pair_in_reverse_order_is_not_taken_for_a_mistake_in_one_part(assignme
     assert [diagnosis.id for diagnosis in verdict.diagnoses] == ["parts-swapped"]
 
 
-@each_question
+@each_full_question
 def test_shrunk_inputs_keep_the_contract(assignment, function):
     """Every correct version passes them, all the way down, and each has its working."""
     visible = suite(assignment, None)
@@ -149,7 +155,7 @@ def test_a_correct_version_does_not_break_the_model_answers_that_call_it(assignm
             assert verdict.fraction == 1, f"{version.label}\n{verdict.text()}"
 
 
-@each_question
+@each_full_question
 def test_the_corpus_has_two_wrong_and_two_correct_versions(assignment, function):
     count = Counter(version.correct for version in versions_of(assignment, function))
     assert count[False] >= 2 and count[True] >= 2
@@ -215,8 +221,7 @@ def test_a_question_is_well_formed(assignment, function):
 
 
 @pytest.mark.parametrize("assignment", assignments())
-def test_the_notebook_the_checks_and_the_corpus_have_the_same_questions(assignment):
-    assert tuple(read_exercise(assignment).solutions) == suite(assignment).questions
-    assert {version.function for version in versions(assignment)} == set(
-        suite(assignment).questions
-    )
+def test_every_sample_answer_is_to_a_question_of_the_notebook(assignment):
+    """A suite refuses a notebook with a question that it cannot check."""
+    functions = {version.function for version in versions(assignment)}
+    assert functions <= set(suite(assignment).questions)

@@ -2,11 +2,9 @@
 
 import json
 import math
-import re
 import subprocess
 import sys
 from fractions import Fraction
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -17,7 +15,6 @@ from ensemble_lab._assignments.suite import Suite, in_process
 from ensemble_lab._judging.chance import FALSE_FAILURE, bounds
 from ensemble_lab._judging.common_errors import COMMON_ERRORS
 from ensemble_lab._judging.verdict import GENERAL, Verdict
-from ensemble_lab._paths import content_root
 from ensemble_lab._worker.probes import Unusable, decode, encode, fault, observe, plain
 from ensemble_lab.checks import check
 from tests.checks.notebooks import wrong
@@ -284,16 +281,3 @@ print(*(name for name in sys.modules if name.startswith("ensemble_lab.") and "pr
 """
     loaded = subprocess.check_output([sys.executable, "-c", script], encoding="utf-8").split()
     assert {name.split(".")[1] for name in loaded} == {"_worker"}
-
-
-def test_the_guides_example_question_works(monkeypatch):
-    guide = (content_root() / "docs/checks.md").read_text(encoding="utf-8")
-    names = {}
-    exec(re.search(r"```python\n(import numpy.*?)```", guide, flags=re.DOTALL)[1], names)
-    module = SimpleNamespace(QUESTIONS=[names["AVERAGE"]])
-    monkeypatch.setitem(sys.modules, "ensemble_lab._assignments.example", module)
-    suite = Suite("example", 1)
-    assert suite.check("average", in_process({"average": lambda p: p.mean(axis=0)})).fraction == 1
-    assert ids(suite.check("average", in_process({"average": lambda p: p.sum(axis=0)}))) == [
-        "summed"
-    ]

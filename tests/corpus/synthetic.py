@@ -76,5 +76,6 @@ def _versions(name: str) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
 def _answers(
     right: dict[str, list[str]], wrong: dict[str, list[str]], err: bool, rng: random.Random
 ) -> dict[str, str]:
-    mistaken = rng.sample(list(right), rng.randint(1, len(right) // 2)) if err else []
+    known = [function for function in right if wrong[function]]
+    mistaken = rng.sample(known, rng.randint(1, len(known) // 2)) if err and known[1:] else []
     return {key: rng.choice((wrong if key in mistaken else right)[key]) for key in right}

@@ -33,7 +33,8 @@ class Version(NamedTuple):
 @cache
 def versions(assignment: str) -> list[Version]:
     """Every version of every function of the assignment."""
-    return read_versions(Path(__file__).with_name(f"{assignment}.txt"))
+    path = Path(__file__).with_name(f"{assignment}.txt")
+    return read_versions(path) if path.exists() else []
 
 
 def read_versions(path: Path) -> list[Version]:

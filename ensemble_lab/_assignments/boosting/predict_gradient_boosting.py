@@ -125,8 +125,8 @@ PREDICT_GRADIENT_BOOSTING = Question(
         ROW_NOT_TABLE,
         Mistake(
             "no-models",
-            "The function fails with no models, one model or one row. With no models, every row's "
-            "prediction is the start.",
+            "The function fails with no models, one model or one row. The result always has one "
+            "value for each row of `X`. With no models, each value is the start.",
             only="edges",
         ),
     ),

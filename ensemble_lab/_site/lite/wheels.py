@@ -12,7 +12,8 @@ from typing import Any
 
 from hatchling.builders.wheel import WheelBuilder
 
-from ensemble_lab._assignments.exercise import assignments, public_source
+from ensemble_lab._assignments.exercise import assignments
+from ensemble_lab._assignments.public import public_source
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 #: What the notebooks need and Pyodide does not have. All are pure Python.
