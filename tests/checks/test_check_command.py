@@ -15,7 +15,7 @@ from tests.checks.notebooks import save, solved, wrong
 
 
 @pytest.fixture
-def check(tmp_path, capsys):
+def check(tmp_path, capsys, forked_hand_in):
     def run(notebook, name="voting.ipynb"):
         path = save(notebook, tmp_path / name)
         before = path.read_bytes()

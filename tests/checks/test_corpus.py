@@ -17,7 +17,7 @@ from ensemble_lab._judging.verdict import GENERAL, Verdict
 from ensemble_lab._sections import SECTIONS
 from ensemble_lab._worker.probes import decode, encode, observe
 from tests.corpus.own_versions import Student
-from tests.corpus.trial import is_fair, is_named, mark, namespace, passes
+from tests.corpus.trial import is_fair, is_named, mark, mark_both, namespace, passes
 from tests.corpus.versions import Version, versions
 
 
@@ -54,24 +54,24 @@ def assert_is_shown_in_full(assignment, verdict):
 
 
 @each_question
-def test_correct_versions_get_full_marks_and_wrong_ones_are_named(assignment, function):
-    for version in versions_of(assignment, function):
+def test_correct_versions_get_full_marks(assignment, function):
+    """The visible cases are among the hidden check's, so they pass those too."""
+    for version in filter(lambda version: version.correct, versions_of(assignment, function)):
         verdict = mark(suite(assignment), version)
         assert is_fair(version, verdict), f"{version.label}\n{verdict.text()}"
-        if version.diagnosis:
-            assert is_named(version, verdict), f"{version.label}\n{verdict.text()}"
-        assert Verdict.from_json(json.loads(json.dumps(verdict.to_json()))) == verdict
 
 
 @each_question
-def test_the_visible_check_catches_every_wrong_version(assignment, function):
-    """Its cases are among the hidden check's, so the correct versions are known to pass them."""
+def test_wrong_versions_are_caught_and_named_by_both_checks(assignment, function):
     for version in filter(lambda version: not version.correct, versions_of(assignment, function)):
-        verdict = mark(suite(assignment, None), version)
-        assert is_fair(version, verdict), version.label
-        if not version.diagnosis:  # An unknown mistake must not be taken for a known one.
-            assert {d.id for d in verdict.diagnoses} <= {*GENERAL, *PATTERNS}, verdict.text()
-        assert_is_shown_in_full(assignment, verdict)
+        hidden, visible = mark_both(suite(assignment), suite(assignment, None), version)
+        assert is_fair(version, hidden) and is_fair(version, visible), version.label
+        if version.diagnosis:
+            assert is_named(version, hidden), f"{version.label}\n{hidden.text()}"
+        else:  # An unknown mistake must not be taken for a known one.
+            assert {d.id for d in visible.diagnoses} <= {*GENERAL, *PATTERNS}, visible.text()
+        assert_is_shown_in_full(assignment, visible)
+        assert Verdict.from_json(json.loads(json.dumps(hidden.to_json()))) == hidden
 
 
 @each_question

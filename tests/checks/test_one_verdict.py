@@ -4,18 +4,15 @@ import json
 import re
 import subprocess
 import sys
-from contextlib import closing
 from importlib import import_module
 from inspect import isfunction
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from nbformat import from_dict
 
 import ensemble_lab
 from ensemble_lab._assignments.suite import Suite
-from ensemble_lab._runner import launch
 from ensemble_lab._runner.reading import read_notebook
 from ensemble_lab._runner.repair import repair_notebook
 from ensemble_lab._runner.session import run_notebook
@@ -29,12 +26,6 @@ INNOCENT = dict(innocent())
 BORROWING = dict(borrowing())
 MISTAKEN = {name: notebook for name, notebook, _ in mistaken()}
 HIDDEN = Suite("voting", 1)
-
-
-@pytest.fixture(scope="module")
-def launcher():
-    with closing(launch.Forked()) as launcher:
-        yield launcher
 
 
 @pytest.fixture(scope="module")
@@ -60,11 +51,9 @@ def graded(path, launcher, files=()):
 
 
 @pytest.fixture
-def everywhere(paths, launcher, monkeypatch):
+def everywhere(paths, launcher, forked_hand_in, monkeypatch):
     """Asserts that all the checks say the same of a notebook, and returns what grading found."""
     monkeypatch.setattr(hand_in, "released_notebook", short_voting)
-    shared = SimpleNamespace(worker=launcher.worker, close=lambda: None)
-    monkeypatch.setattr(launch, "Fresh", lambda: shared)
 
     def run(name, habit):
         printed = json.loads(paths[name].with_suffix(".printed").read_text("utf-8"))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ensemble_lab._assignments.exercise import read_exercise
-from ensemble_lab._assignments.suite import Suite, derive_seed, in_process, request_for
+from ensemble_lab._assignments.suite import Request, Suite, derive_seed, in_process, request_for
 from ensemble_lab._judging.marking import find_misses
 from ensemble_lab._judging.question import Case
 from ensemble_lab._judging.trials import Trial
@@ -46,6 +46,21 @@ def mark(suite: Suite, version: Version) -> Verdict:
     """The verdict on one version, in a notebook whose other answers are right."""
     names = namespace(suite.assignment, **{version.function: version.source})
     return suite.check(version.function, in_process(names), _right_verdicts(suite))
+
+
+def mark_both(hidden: Suite, visible: Suite, version: Version) -> tuple[Verdict, Verdict]:
+    """The verdicts of both checks, with each input tried once: the visible cases come first."""
+    function = version.function
+    observe = cache(in_process(namespace(hidden.assignment, **{function: version.source})))
+    seen = dict(observe(hidden.full_request(function)))
+    if "outcomes" in seen:
+        seen["outcomes"] = seen["outcomes"][: len(visible.cases(function))]
+
+    def observe_visible(request: Request) -> Any:
+        return observe(request) if request.follow_up else seen
+
+    known = _right_verdicts(hidden)
+    return hidden.check(function, observe, known), visible.check(function, observe_visible, known)
 
 
 def _right_verdicts(suite: Suite) -> dict[str, Verdict]:

@@ -35,7 +35,7 @@ GROUPS = {
         "--deselect=tests/test_members.py::test_a_committee_fits_its_members_at_the_same_time",
     ],
     "chapters": ["tests/lite/inside/every_chapter.py"],
-    "corpus": ["tests/checks/test_corpus.py", "-k", "test_correct_versions"],
+    "corpus": ["tests/checks/test_corpus.py", "-k", "test_correct_versions or test_wrong_versions"],
 }
 _COPIED = (
     "pyproject.toml",
