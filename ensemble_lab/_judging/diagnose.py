@@ -58,7 +58,7 @@ def verdict(question: Question, trials: Sequence[Trial], try_smaller: TrySmaller
         findings = [Finding(general("memorised"), failed[0].misses[0])]
     else:
         tried = [evidence for evidence in failed if evidence.criterion.id not in untried]
-        findings = _findings(question, tried or failed[:1], try_smaller)
+        findings = _findings(tried or failed[:1], try_smaller)
     diagnoses = [_diagnosis(question, finding) for finding in findings]
     if changed:
         diagnoses.append(_changed_input(question, changed))
@@ -99,8 +99,9 @@ def _account(evidence: Evidence) -> Finding:
     return _known(evidence) or naming.by_inputs(evidence) or naming.by_symptom(evidence)
 
 
-def _with_shrunk(question: Question, evidence: Evidence, try_smaller: TrySmaller) -> Evidence:
+def _with_shrunk(evidence: Evidence, try_smaller: TrySmaller) -> Evidence:
     """The evidence, with what comes of shrinking the input that would otherwise be shown."""
+    question = evidence.question
     start = _account(evidence).miss
     judge = evidence.criterion.judge or question.judge
     shrunk = shrink(start, judge, try_smaller)
@@ -110,9 +111,7 @@ def _with_shrunk(question: Question, evidence: Evidence, try_smaller: TrySmaller
     return evidence._replace(shrunk=shrunk)
 
 
-def _findings(
-    question: Question, failed: Sequence[Evidence], try_smaller: TrySmaller
-) -> list[Finding]:
+def _findings(failed: Sequence[Evidence], try_smaller: TrySmaller) -> list[Finding]:
     """An account of the first failed criterion, and of one more if that has another cause.
 
     One mistake often fails many criteria, and there it can look like other mistakes. So a second
@@ -120,7 +119,7 @@ def _findings(
     """
     if not failed:
         return []
-    lead = _with_shrunk(question, failed[0], try_smaller)
+    lead = _with_shrunk(failed[0], try_smaller)
     first = _account(lead)
     is_specific = first.mistake in COMMON_ERRORS or first.mistake.needs is not None
     is_guess = not is_specific and _known(lead) is None
@@ -128,10 +127,10 @@ def _findings(
         if not (is_guess or _is_separate(evidence)):
             continue
         second = _known(evidence)
-        if second is None or not _is_convincing(question, second, first, is_guess):
+        if second is None or not _is_convincing(evidence, second, first, is_guess):
             continue
-        second = _known(_with_shrunk(question, evidence, try_smaller))
-        if second and _is_convincing(question, second, first, is_guess):
+        second = _known(_with_shrunk(evidence, try_smaller))
+        if second and _is_convincing(evidence, second, first, is_guess):
             return [second] if is_guess else [first, second]
     return [first]
 
@@ -141,18 +140,16 @@ def _is_separate(evidence: Evidence) -> bool:
     return bool(evidence.passed or evidence.criterion.judge)
 
 
-def _is_convincing(
-    question: Question, second: Finding, first: Finding, first_is_guess: bool
-) -> bool:
-    """Whether a mistake that was seen in a later criterion deserves to be named."""
+def _is_convincing(evidence: Evidence, second: Finding, first: Finding, is_guess: bool) -> bool:
+    """Whether a later criterion's mistake deserves to be named. The first may be a guess."""
     if second.mistake.id == first.mistake.id:
         return False
     if first.mistake.id in _UNEXPLAINED:
         # The unknown mistake is the likeliest cause here too, unless the judge saw this one.
         return second.miss.failure.mistake == second.mistake.id
-    if first_is_guess:
+    if is_guess:
         return first.mistake.id not in PATTERNS or second.mistake.is_formula
-    if shows(question, first.mistake, second.miss.case, second.miss.value):
+    if shows(evidence.question, first.mistake, second.miss.case, second.miss.value):
         return False
     return second.mistake.is_formula
 

@@ -6,6 +6,7 @@ itself, its `expected` result, or one of the question's `terms`, which are formu
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -36,8 +37,8 @@ def gives(value: Any, result: Any) -> bool:
 
 
 def _same_with_nan(value: Any, result: Any) -> bool:
-    got = np.asarray(value, dtype=float)
-    return got.shape == np.shape(result) and np.allclose(got, result, RTOL, ATOL, equal_nan=True)
+    is_alike = np.shape(value) == np.shape(result)
+    return is_alike and np.allclose(value, result, RTOL, ATOL, equal_nan=True)
 
 
 @cache
@@ -81,12 +82,11 @@ def wrong_results(question: Question, mistake: Mistake, case: Case) -> dict[int,
     """By its number, the result of each version of the mistake that has one on this case."""
     if mistake not in case.wrong_results:
         terms = Terms(question, case)
-        results = case.wrong_results[mistake] = {}
+        results = {}
         for number, version in enumerate(mistake.versions):
-            try:
+            with suppress(Exception):  # wrong code fails in many ways, and no mark may depend on it
                 results[number] = terms.result_of(version)
-            except (ArithmeticError, LookupError, TypeError, ValueError):
-                continue
+        case.wrong_results[mistake] = results
     return case.wrong_results[mistake]
 
 

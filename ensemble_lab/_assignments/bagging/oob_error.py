@@ -64,7 +64,7 @@ def _error_cases(rng: Generator) -> Iterator[Case]:
 
 
 def _judge_error(case: Case, value: Any) -> Failure | None:
-    if same(value, case.expected) or Terms(OOB_ERROR, case)["result"].allows(value):
+    if any(same(value, rate) for rate in Terms(OOB_ERROR, case)["rates"]):
         return None
     return differs(case.expected, value)
 

@@ -21,6 +21,8 @@ from ensemble_lab._worker.probes.forest import NO_SPLIT
 
 
 class Split(NamedTuple):
+    """A split that a search tries on the table `X`."""
+
     X: np.ndarray
     feature: int
     threshold: float
@@ -47,16 +49,12 @@ def _is_strict(case: Case, value: Any) -> bool:
     )
 
 
-def _found_none(case: Case, value: Any) -> bool:
-    return isinstance(value, str) and value == NO_SPLIT
-
-
 def _formula(fits: Callable[[Case, Any], Any]) -> Formula:
     """A formula for the split, which says nothing of a table that has none."""
 
     def fits_any(case: Case, value: Any) -> Any:
-        if _found_none(case, value):
-            return case.expected is None or fits(case, value)
+        if isinstance(value, str) and value == NO_SPLIT:
+            return case.expected is None
         return len(value) == 2 and fits(case, value)
 
     return fits_any
@@ -110,7 +108,7 @@ def _midpoints(values: np.ndarray) -> np.ndarray:
     return (values[:-1] + values[1:]) / 2
 
 
-def _has_repeats(X: np.ndarray, y: np.ndarray, features: np.ndarray) -> bool:
+def _has_repeats(X: np.ndarray, features: np.ndarray) -> bool:
     return any(len(set(X[:, column])) < len(X) for column in features)
 
 
