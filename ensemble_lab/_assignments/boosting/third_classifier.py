@@ -199,7 +199,8 @@ PREDICT_THREE = Question(
         Mistake(
             "agreement-returned",
             "The result says whether the first two agree. It should hold their shared label there.",
-            lambda third, differ: either(~differ, np.where(differ, third, 1)),
+            lambda differ: ~differ,
+            lambda third, differ: np.where(differ, third, 1),
         ),
         Mistake(
             "third-out-of-step",
