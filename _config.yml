@@ -6,7 +6,7 @@ only_build_toc_files: true
 exclude_patterns: [".*", "**/site-packages", _build, exercises, tests, node_modules]
 
 execute:
-  # ensemble_lab._site runs every chapter itself: in parallel, with a cache that follows the library.
+  # ensemble_lab._teaching.site runs every chapter itself: in parallel, with a cache that follows the library.
   execute_notebooks: "off"
 
 parse:
@@ -33,7 +33,7 @@ sphinx:
       - sphinxcontrib.bibtex
       - sphinx.ext.mathjax
       - sphinx-mathjax-offline
-      - ensemble_lab._site.extension
+      - ensemble_lab._teaching.site.extension
     language: en
     include_patterns: ["book/*"]
     myst_heading_anchors: 3

@@ -22,10 +22,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from ensemble_lab._assignments.exercise import assignments
-from ensemble_lab._assignments.suite import Suite
-from ensemble_lab._errors import UserError
-from ensemble_lab._judging.verdict import Verdict
+from ensemble_lab._grader.assignments.exercise import assignments
+from ensemble_lab._grader.assignments.suite import Suite
+from ensemble_lab._grader.errors import UserError
+from ensemble_lab._grader.judging.verdict import Verdict
 from tests.corpus.trial import mark
 from tests.corpus.versions import Version, read_versions
 

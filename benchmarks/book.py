@@ -15,11 +15,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from ensemble_lab._paths import content_root
-from ensemble_lab._sections import CHAPTERS
+from ensemble_lab._grader.folders import content_root
+from ensemble_lab._grader.sections import CHAPTERS
 
 BUILD = (
-    "from pathlib import Path; from ensemble_lab._site.build import build; "
+    "from pathlib import Path; from ensemble_lab._teaching.site.build import build; "
     "build(Path('source').resolve(), Path('site').resolve())"
 )
 

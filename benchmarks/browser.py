@@ -16,11 +16,11 @@ from pathlib import Path
 from statistics import median
 from urllib.parse import unquote, urlsplit
 
-from ensemble_lab._assignments.exercise import assignments, read_exercise
-from ensemble_lab._site.lite.app import write_lite
-from tests.checks.notebooks import save, solved
-from tests.lite.pyodide import assembled
-from tests.lite.student import Student, closed_chromium, served
+from ensemble_lab._grader.assignments.exercise import assignments, read_exercise
+from ensemble_lab._teaching.site.lite.app import write_lite
+from tests.grader.notebooks import save, solved
+from tests.teaching.lite.pyodide import assembled
+from tests.teaching.lite.student import Student, closed_chromium, served
 
 _BARE_WORKER = """\
 import { loadPyodide } from "./lite/course/pyodide/pyodide.mjs";

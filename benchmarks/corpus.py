@@ -18,10 +18,10 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ensemble_lab._assignments.exercise import assignments
-from ensemble_lab._assignments.notebooks import assignment_seed
-from ensemble_lab._assignments.suite import Suite, in_process
-from ensemble_lab._judging.question import Case
+from ensemble_lab._grader.assignments.exercise import assignments
+from ensemble_lab._grader.assignments.notebooks import assignment_seed
+from ensemble_lab._grader.assignments.suite import Suite, in_process
+from ensemble_lab._grader.judging.question import Case
 from tests.corpus.trial import is_named, mark, namespace, passes
 from tests.corpus.versions import Version, versions
 

@@ -26,15 +26,15 @@ import nbformat
 import psutil
 from nbgrader.api import Gradebook
 
-from ensemble_lab._assignments.exercise import assignments
-from ensemble_lab.course.create import create_course
-from ensemble_lab.course.digests import folder_digest
-from ensemble_lab.course.folder import Course
-from ensemble_lab.course.grade.batch import grade_class
-from ensemble_lab.course.grade.ledger import open_ledger
-from ensemble_lab.course.grade.rescoring import write_notebook
-from ensemble_lab.course.master import load_master
-from ensemble_lab.course.records import read_record
+from ensemble_lab._grader.assignments.exercise import assignments
+from ensemble_lab._teaching.classroom.create import create_course
+from ensemble_lab._teaching.classroom.digests import folder_digest
+from ensemble_lab._teaching.classroom.folder import Course
+from ensemble_lab._teaching.classroom.grade.batch import grade_class
+from ensemble_lab._teaching.classroom.grade.ledger import open_ledger
+from ensemble_lab._teaching.classroom.grade.rescoring import write_notebook
+from ensemble_lab._teaching.classroom.master import load_master
+from ensemble_lab._teaching.classroom.records import read_record
 from tests.corpus.synthetic import write_class
 
 # As in an activated environment, so that stock nbgrader's kernel is this Python.

@@ -23,14 +23,14 @@ from pathlib import Path
 import nbformat
 
 from ensemble_lab import cli
-from ensemble_lab.course.create import create_course
-from ensemble_lab.course.digests import folder_digest
-from ensemble_lab.course.folder import Course
-from ensemble_lab.course.grade.batch import grade_class
-from ensemble_lab.course.grade.ledger import open_ledger
-from ensemble_lab.course.master import load_master
-from ensemble_lab.course.records import read_record
-from ensemble_lab.course.writing import write_atomically
+from ensemble_lab._teaching.classroom.create import create_course
+from ensemble_lab._teaching.classroom.digests import folder_digest
+from ensemble_lab._teaching.classroom.folder import Course
+from ensemble_lab._teaching.classroom.grade.batch import grade_class
+from ensemble_lab._teaching.classroom.grade.ledger import open_ledger
+from ensemble_lab._teaching.classroom.master import load_master
+from ensemble_lab._teaching.classroom.records import read_record
+from ensemble_lab._teaching.classroom.writing import write_atomically
 from tests.corpus.synthetic import write_class
 
 MODEL = "student-001"

@@ -26,19 +26,19 @@ import nbformat
 import psutil
 from playwright.sync_api import Page, sync_playwright
 
-from ensemble_lab.course import seen_work
-from ensemble_lab.course.create import create_course
-from ensemble_lab.course.digests import folder_digest
-from ensemble_lab.course.folder import Course
-from ensemble_lab.course.grade.batch import grade_class
-from ensemble_lab.course.grade.ledger import open_ledger
-from ensemble_lab.course.grade.rescoring import write_notebook
-from ensemble_lab.course.marking import queue
-from ensemble_lab.course.marking.answer import read_answer, write_answer
-from ensemble_lab.course.marking.assignment import Assignment
-from ensemble_lab.course.master import load_master
-from ensemble_lab.course.questions import schemes
-from ensemble_lab.course.records import read_record
+from ensemble_lab._teaching.classroom import seen_work
+from ensemble_lab._teaching.classroom.create import create_course
+from ensemble_lab._teaching.classroom.digests import folder_digest
+from ensemble_lab._teaching.classroom.folder import Course
+from ensemble_lab._teaching.classroom.grade.batch import grade_class
+from ensemble_lab._teaching.classroom.grade.ledger import open_ledger
+from ensemble_lab._teaching.classroom.grade.rescoring import write_notebook
+from ensemble_lab._teaching.classroom.marking import queue
+from ensemble_lab._teaching.classroom.marking.answer import read_answer, write_answer
+from ensemble_lab._teaching.classroom.marking.assignment import Assignment
+from ensemble_lab._teaching.classroom.master import load_master
+from ensemble_lab._teaching.classroom.questions import schemes
+from ensemble_lab._teaching.classroom.records import read_record
 from tests.corpus.synthetic import write_class
 
 NAME = "voting"

@@ -2,7 +2,7 @@
 
     python -m benchmarks.problems [--seeds 1000] [GENERATOR ...]
 
-Exits with 1 if any problem fails. `tests/problems/bank/audit.py` says what is checked.
+Exits with 1 if any problem fails. `tests/teaching/problems/bank/audit.py` says what is checked.
 """
 
 import argparse
@@ -11,9 +11,9 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
-from ensemble_lab._problems import Generator, generators
-from ensemble_lab._problems.generator import Draft, Rng
-from tests.problems.bank.audit import audit
+from ensemble_lab._teaching.problems import Generator, generators
+from ensemble_lab._teaching.problems.generator import Draft, Rng
+from tests.teaching.problems.bank.audit import audit
 
 
 class Result(NamedTuple):

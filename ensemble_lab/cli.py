@@ -5,10 +5,11 @@ import io
 import pkgutil
 import sys
 from collections.abc import Sequence
-from importlib import import_module, metadata
+from importlib import import_module, metadata, util
+from types import ModuleType
 
-from ensemble_lab import _commands
-from ensemble_lab._errors import UserError
+from ensemble_lab._grader import command as check
+from ensemble_lab._grader.errors import UserError
 
 #: What installs all that a command needs, where that is not the `teach` extra.
 _TO_INSTALL = {
@@ -18,17 +19,25 @@ _TO_INSTALL = {
 _TO_TEACH = 'In a clone of the project, run: pip install ".[teach]"'
 
 
+def _commands() -> dict[str, ModuleType]:
+    """By name. The students' wheel has only `check`."""
+    found: dict[str, ModuleType] = {"check": check}
+    if util.find_spec("ensemble_lab._teaching"):
+        folder = import_module("ensemble_lab._teaching.commands")
+        for module in pkgutil.iter_modules(folder.__path__):
+            found[module.name] = import_module(f"{folder.__name__}.{module.name}")
+    return found
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="ensemble-lab", description="Read, practise and teach ensemble methods."
     )
     parser.add_argument("--version", action="version", version=metadata.version("ensemble-lab"))
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for found in pkgutil.iter_modules(_commands.__path__):
-        command = import_module(f"{_commands.__name__}.{found.name}")
+    for name, command in sorted(_commands().items()):
         about = command.__doc__ or ""
         summary = about.split("\n")[0]
-        name = found.name.replace("_", "-")
         subparser = subparsers.add_parser(name, help=summary, description=about)
         command.configure(subparser)
         subparser.set_defaults(run=command.run, to_install=_TO_INSTALL.get(name, _TO_TEACH))

@@ -6,31 +6,24 @@ import subprocess
 import sys
 from graphlib import TopologicalSorter
 from os.path import commonprefix
-from pathlib import Path
 
 import pytest
 
-import ensemble_lab
+from ensemble_lab._grader.folders import (
+    PACKAGE,
+    grading_files,
+    library_files,
+    package_files,
+    student_files,
+)
 
-PACKAGE = Path(ensemble_lab.__file__).parent
-
-#: What each part may import, besides itself and the library.
-MAY_IMPORT = {
-    "__main__": {"cli"},
-    "cli": {"_commands"},
-    "_commands": {"_problems", "_site", "checks", "course", "_assignments", "_sets"},
-    "_site": {"_entries", "_problems", "_assignments", "viz"},
-    "course": {"_entries", "_sets", "_problems", "_runner", "_assignments", "_judging", "_worker"},
-    "checks": {"_entries", "_sets", "_runner", "_assignments", "_judging", "_worker"},
-    "_sets": {"_entries", "_problems", "_runner", "_assignments", "_judging"},
-    "_runner": {"_assignments", "_judging", "_worker"},
-    "_assignments": {"_judging", "_worker"},
-    "_judging": {"_worker"},
-    "_worker": set(),
-    "_problems": {"_entries", "_assignments"},
-    "_entries": set(),
-    "viz": set(),
-}
+#: Each part may import the library and the parts before it.
+PARTS = [
+    "_worker",
+    *(f"_grader.{name}" for name in ["judging", "assignments", "runner", "typed", "notebook"]),
+    "checks",
+    *(f"_teaching.{name}" for name in ["problems", "sets", "classroom", "site", "commands"]),
+]
 EXTRAS = ["jupyter_book", "jupytext", "nbgrader", "pandas", "sklearn", "sphinx", "sqlalchemy"]
 UNIX_ONLY = {"fcntl", "grp", "pwd", "resource", "termios"}
 
@@ -47,20 +40,43 @@ def imports(path, statements=ast.walk):
             yield from (".".join([*module, alias.name]) for alias in node.names)
 
 
-def part_of(path):
-    return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+def rank(name):
+    """A dotted name's place among the parts. The library's is -1, and shared modules have none."""
+    inside = name.removeprefix("ensemble_lab.") + "."
+    for number, part in enumerate(PARTS):
+        if inside.startswith(f"{part}."):
+            return number
+    is_shared = inside.startswith(("_grader.", "_teaching.", "cli.", "course.", "__main__."))
+    return None if is_shared else -1
 
 
 def test_imports_point_one_way():
     wrong = [
-        (path.name, name)
-        for path in PACKAGE.rglob("*.py")
-        for name in imports(path)
-        if name.startswith("ensemble_lab.")
-        and (part := name.split(".")[1]) in MAY_IMPORT
-        and part not in {part_of(path), *MAY_IMPORT.get(part_of(path), ())}
+        (module, name)
+        for module, imported in import_graph().items()
+        for name in imported
+        if None not in (rank(module), rank(name)) and rank(name) > rank(module)
     ]
     assert not wrong
+
+
+def test_few_private_entries_stand_beside_the_library():
+    private = {path.name for path in PACKAGE.glob("_[a-z]*")}
+    assert private == {"_engine", "_grader", "_teaching", "_worker"}
+
+
+@pytest.mark.parametrize("files", [library_files, student_files, grading_files])
+def test_each_set_of_files_holds_all_that_it_imports(files):
+    modules = {module_name(path) for path in files() if path.suffix == ".py"}
+    graph = import_graph()
+    lacking = {(module, name) for module in modules for name in graph[module] - modules}
+    entry_points = "cli", "checks", "course", "book"  # They import what they need when called.
+    assert not [pair for pair in lacking if not pair[0].endswith(entry_points)]
+
+
+def test_no_kind_of_file_is_left_out_of_the_sets():
+    paths = (path for path in PACKAGE.rglob("*") if "__pycache__" not in path.parts)
+    assert set(package_files()) == {path for path in paths if path.is_file()}
 
 
 def module_name(path):

@@ -20,7 +20,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import ensemble_lab as lab
 from ensemble_lab import datasets, learners
-from ensemble_lab._paths import content_root
+from ensemble_lab._grader.folders import content_root
 
 WEIGHTS_ARE_NOT_REPEATS = {
     "check_sample_weight_equivalence_on_dense_data": (

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from ensemble_lab._assignments.exercise import read_exercise
-from ensemble_lab._assignments.notebooks import released_notebook
-from ensemble_lab._sets.drawing import draw_problems
-from ensemble_lab._sets.notebook import set_notebook
-from ensemble_lab._site.lite.wheels import write_student_wheel
+from ensemble_lab._grader.assignments.exercise import read_exercise
+from ensemble_lab._grader.assignments.notebooks import released_notebook
+from ensemble_lab._teaching.sets.drawing import draw_problems
+from ensemble_lab._teaching.sets.notebook import set_notebook
+from ensemble_lab._teaching.site.lite import wheels
+from ensemble_lab._teaching.site.lite.wheels import write_student_wheel
 from tests.corpus.synthetic import filled_in
 
 CHECKOUT = Path(__file__).parent.parent
@@ -66,14 +67,14 @@ def files_under(folder):
 
 
 def test_the_wheel_carries_the_book_and_the_assignments(python):
-    content = package_of(python) / "_content"
+    content = package_of(python) / "content"
     for folder in ("book", "exercises"):
         assert files_under(content / folder) == files_under(CHECKOUT / folder)
     assert (content / "_config.yml").is_file() and (content / "_toc.yml").is_file()
 
 
 def test_an_installed_copy_packs_the_same_wheel_for_the_browser(python, tmp_path):
-    program = "import pathlib, ensemble_lab._site.lite.wheels as w; w.write_wheels(pathlib.Path())"
+    program = f"import pathlib, {wheels.__name__} as w; w.write_wheels(pathlib.Path())"
     packed = []
     for number, interpreter in enumerate([python, sys.executable]):
         (tmp_path / str(number)).mkdir()

@@ -35,7 +35,7 @@ jobs:
           ensemble-lab book --out _build/html --book-url "$BOOK_URL"
           rm -r _build/html/.doctrees
       - name: Try the notebooks in a browser, with Python from its CDN
-        run: python -m tests.lite.self_test _build/html
+        run: python -m tests.teaching.lite.self_test _build/html
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html

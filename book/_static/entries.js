@@ -1,6 +1,6 @@
 "use strict";
-// Running the grammar of typed answers, step for step as ensemble_lab/_entries/parsing.py does.
-// The build writes the grammar into the page. tests/book/test_practice.py compares the two.
+// Running the grammar of typed answers, step for step as ensemble_lab/_grader/typed/parsing.py does.
+// The build writes the grammar into the page. tests/teaching/site/test_practice.py compares the two.
 
 function entryReader(grammar) {
   /** Whether two answers are the same letter, or numbers within the tolerance. */

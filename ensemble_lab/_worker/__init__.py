@@ -2,3 +2,6 @@
 
 Students' code can read this folder, so it holds no algorithm, no expected value and no seed.
 """
+
+#: All of the package that a worker can import, and all that a confined one can read.
+VISIBLE = ("datasets", "viz", "_worker")

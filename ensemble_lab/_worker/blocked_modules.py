@@ -11,10 +11,10 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, NoReturn
 
-from ensemble_lab._worker.boot import VISIBLE
+from ensemble_lab._worker import VISIBLE
 from ensemble_lab._worker.reference import is_watching, report_use
 
-_ALLOWED = tuple(f"ensemble_lab.{path.removesuffix('.py')}." for path in VISIBLE)
+_ALLOWED = tuple(f"ensemble_lab.{folder}." for folder in VISIBLE)
 
 
 class ReferenceMissing(Exception):

@@ -10,9 +10,6 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-#: All of the package's code that a worker can import, and all that a confined one can read.
-VISIBLE = ("datasets", "viz", "_worker", "_errors.py", "_sections.py")
-
 
 def main(role: str, *font_lists: str) -> None:
     """Start a worker, or a template for workers, that talks over standard input and output."""

@@ -15,14 +15,11 @@ from importlib import import_module
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
+from ensemble_lab._worker import VISIBLE
 from ensemble_lab._worker.student_code import place, student_frames
 
 #: Every other part of the package is an algorithm, so a new one needs no entry anywhere.
-_NOT_ALGORITHMS = {
-    *("datasets", "viz", "checks", "course", "cli", "__main__", "_commands", "_site"),
-    *("_assignments", "_judging", "_runner", "_worker", "_errors", "_paths", "_sections"),
-    *("_entries", "_problems", "_sets"),
-}
+_NOT_ALGORITHMS = {*VISIBLE, "_grader", "_teaching", "checks", "course", "cli", "__main__"}
 
 _REPORTER = """
 def outer({variables}):

@@ -10,15 +10,15 @@ from pathlib import Path
 
 from nbgrader.utils import rmtree
 
-from ensemble_lab._assignments.exercise import assignments
-from ensemble_lab._errors import UserError
-from ensemble_lab._sets import SETS
-from ensemble_lab.course.create import available_assignments, create_course
-from ensemble_lab.course.exams.write import write_exam
-from ensemble_lab.course.folder import Course
-from ensemble_lab.course.grade.batch import grade_class
-from ensemble_lab.course.publish.report import write_report
-from ensemble_lab.course.records import read_record
+from ensemble_lab._grader.assignments.exercise import assignments
+from ensemble_lab._grader.errors import UserError
+from ensemble_lab._grader.typed.identity import SETS
+from ensemble_lab._teaching.classroom.create import available_assignments, create_course
+from ensemble_lab._teaching.classroom.exams.write import write_exam
+from ensemble_lab._teaching.classroom.folder import Course
+from ensemble_lab._teaching.classroom.grade.batch import grade_class
+from ensemble_lab._teaching.classroom.publish.report import write_report
+from ensemble_lab._teaching.classroom.records import read_record
 from tests.corpus.synthetic import write_class
 
 #: Only a folder with this file in it is ever replaced.

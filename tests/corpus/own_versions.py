@@ -4,9 +4,9 @@ import warnings
 
 import numpy as np
 
-from ensemble_lab._judging.diagnose import verdict
-from ensemble_lab._judging.formulas import AnyOf, wrong_results
-from ensemble_lab._judging.trials import Trial
+from ensemble_lab._grader.judging.diagnose import verdict
+from ensemble_lab._grader.judging.formulas import AnyOf, wrong_results
+from ensemble_lab._grader.judging.trials import Trial
 from ensemble_lab._worker.probes import plain
 
 

@@ -2,9 +2,9 @@
 
 import random
 
-from ensemble_lab._sets.entries import variable
-from ensemble_lab._sets.key import Check
-from ensemble_lab.course.master import Master
+from ensemble_lab._grader.typed.entries import variable
+from ensemble_lab._grader.typed.key import Check
+from ensemble_lab._teaching.classroom.master import Master
 
 #: How often a student who is partly right gives each kind of answer.
 _KINDS = {"right": 65, "mistaken": 30, "blank": 5}

@@ -7,11 +7,11 @@ from copy import deepcopy
 from functools import partial
 from typing import Any
 
-from ensemble_lab._assignments.exercise import read_exercise
-from ensemble_lab._sets import SETS
-from ensemble_lab.course.folder import Course
-from ensemble_lab.course.master import load_master
-from ensemble_lab.course.writing import write_atomically
+from ensemble_lab._grader.assignments.exercise import read_exercise
+from ensemble_lab._grader.typed.identity import SETS
+from ensemble_lab._teaching.classroom.folder import Course
+from ensemble_lab._teaching.classroom.master import load_master
+from ensemble_lab._teaching.classroom.writing import write_atomically
 from tests.corpus.problem_set import typed_answers
 from tests.corpus.versions import versions
 

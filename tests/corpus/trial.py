@@ -8,12 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from ensemble_lab._assignments.exercise import read_exercise
-from ensemble_lab._assignments.suite import Request, Suite, derive_seed, in_process, request_for
-from ensemble_lab._judging.marking import find_misses
-from ensemble_lab._judging.question import Case
-from ensemble_lab._judging.trials import Trial
-from ensemble_lab._judging.verdict import Verdict
+from ensemble_lab._grader.assignments.exercise import read_exercise
+from ensemble_lab._grader.assignments.suite import (
+    Request,
+    Suite,
+    derive_seed,
+    in_process,
+    request_for,
+)
+from ensemble_lab._grader.judging.marking import find_misses
+from ensemble_lab._grader.judging.question import Case
+from ensemble_lab._grader.judging.trials import Trial
+from ensemble_lab._grader.judging.verdict import Verdict
 from ensemble_lab._worker.probes import decode, encode, observe
 from tests.corpus.versions import Version
 

@@ -14,8 +14,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ensemble_lab._assignments.exercise import read_exercise
-from ensemble_lab._errors import UserError
+from ensemble_lab._grader.assignments.exercise import read_exercise
+from ensemble_lab._grader.errors import UserError
 
 _HEADER = re.compile(r"^# == (\w+) \| (correct|wrong)(?: ([\w-]+))? \| (.+)\n", re.MULTILINE)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import ensemble_lab
 from ensemble_lab import course
-from ensemble_lab._site.api import _public_modules
+from ensemble_lab._teaching.site.api import _public_modules
 from ensemble_lab.cli import _parser
 
 PROMISED = Path(__file__).with_name("public.txt")

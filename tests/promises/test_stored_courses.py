@@ -21,11 +21,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from ensemble_lab._teaching.classroom.folder import Course
+from ensemble_lab._teaching.classroom.records import read_record
 from ensemble_lab.cli import main
-from ensemble_lab.course.folder import Course
-from ensemble_lab.course.records import read_record
-from tests.course.classroom.marking import Marker
-from tests.course.classroom.samples import by_student, exported, nbgrader, pages
+from tests.teaching.classroom.marking import Marker
+from tests.teaching.classroom.samples import by_student, exported, nbgrader, pages
 
 FIRST_RELEASE, WITH_RUBRICS = "format-1", "format-1-with-rubrics"
 
@@ -80,7 +80,9 @@ def test_marks_comments_and_penalties_are_as_they_were(course, name, scores, reg
 @pytest.mark.parametrize("regrade", [False, True])
 def test_a_markers_words_reach_the_feedback(course, words, regrade, monkeypatch):
     after_the_term = SimpleNamespace(now=lambda zone: datetime(2028, 1, 1, tzinfo=zone))
-    monkeypatch.setattr("ensemble_lab.course.publish.withholding.datetime", after_the_term)
+    monkeypatch.setattr(
+        "ensemble_lab._teaching.classroom.publish.withholding.datetime", after_the_term
+    )
     if regrade:
         assert main(["grade", "voting"]) == 0
     assert main(["export", "voting"]) == 0

@@ -8,7 +8,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from ensemble_lab import DecisionTreeClassifier, datasets, viz
-from ensemble_lab._paths import content_root
+from ensemble_lab._grader.folders import content_root
 from ensemble_lab.viz._explorer import STATIC_VARIABLE
 from ensemble_lab.viz._style import tint
 

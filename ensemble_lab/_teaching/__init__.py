@@ -1,0 +1,1 @@
+"""What only an instructor has. None of it is in the wheel that students install."""

@@ -1,0 +1,47 @@
+"""A version's paper and key, each as one HTML file that needs no script and no network."""
+
+import math
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ensemble_lab._grader.typed.grammar import SLACK
+from ensemble_lab._teaching.classroom.exams.chapters import in_words
+from ensemble_lab._teaching.classroom.exams.exam import Exam, Version
+from ensemble_lab._teaching.problems import Part
+from ensemble_lab._teaching.problems.markup import MATHS_CSS, inline_html, to_html
+
+
+def shown(part: Part, value: float | str) -> str:
+    """An answer with a real minus sign."""
+    return part.show(value).replace("-", "−")
+
+
+def accepted(part: Part) -> str:
+    """The lowest and the highest answer, to the decimal places asked for, that count as right."""
+    if not isinstance(part.answer, float) or not part.tolerance:
+        return ""
+    scale = 10**part.decimals
+    reach = part.tolerance + SLACK
+    lowest = math.ceil((part.answer - reach) * scale) / scale
+    highest = math.floor((part.answer + reach) * scale) / scale
+    return f"{shown(part, lowest)} to {shown(part, highest)}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("ensemble_lab._teaching.classroom.exams"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters.update(blocks=to_html, line=inline_html, counted=counted)
+_TEMPLATES.globals.update(shown=shown, accepted=accepted, in_words=in_words, maths_css=MATHS_CSS)
+
+
+def render(kind: str, exam: Exam, version: Version) -> str:
+    """The page of this kind: "paper" or "key"."""
+    return _TEMPLATES.get_template(f"{kind}.html").render(exam=exam, version=version)

@@ -1,0 +1,1 @@
+"""Making the weekly problem sets. `docs/problem-sets.md` describes them."""

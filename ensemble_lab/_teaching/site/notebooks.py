@@ -1,0 +1,103 @@
+"""A chapter as a notebook to download, with MyST turned into the Markdown that Jupyter reads."""
+
+import re
+
+import nbformat
+from nbformat import NotebookNode
+from pybtex.database import BibliographyData
+
+from ensemble_lab._grader.sections import CHAPTERS, is_known
+from ensemble_lab._teaching.site import practice, quiz
+from ensemble_lab._teaching.site.execution import ChapterError
+
+_DIRECTIVE = re.compile(r"^(:{3,})\{([\w-]+)\} *([^\n]*)\n(.*?)^\1 *$", re.MULTILINE | re.DOTALL)
+_OPTION = re.compile(r"\A(?::[\w-]+:.*\n)*")
+_CITATION = re.compile(r"\{cite:([pt])\}`([^`]+)`")
+_TERM = re.compile(r"\{term\}`([^`<]+?)(?: <[^`>]+>)?`")
+_LINK = re.compile(r"\[([^\[\]]+)\]\((?=[\w#])(?:([\w-]+)\.md)?(#[\w-]+)?\)")
+_OTHER_MYST = re.compile(r"(?<![\w\\}^`])\{[a-z:-]+\}`|^[:`]{3,}\{.*|^\([\w-]+\)=$", re.MULTILINE)
+_BOXES = {"admonition", "note", "tip", "warning", "important"}
+_CHAPTER_NUMBERS = {name: number for number, (name, _) in enumerate(CHAPTERS, start=1)}
+_HOW_TO_RUN = (
+    "*This is a chapter of [Ensemble Lab](index.md). Choose Run, then Run All Cells, to draw its "
+    "figures and start its explorers. The numbers in the text come from the code as published, "
+    "and do not follow your changes.*"
+)
+_KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+
+
+def _directive(match: re.Match[str]) -> str:
+    _, name, title, content = match.groups()
+    if name == "quiz":
+        return quiz.as_markdown(content)
+    if name not in _BOXES:
+        return match[0]
+    body = _OPTION.sub("", content).strip()
+    title = title or name.capitalize()
+    if re.search(r"^:class:.*\bdropdown\b", content, re.MULTILINE):
+        return f"<details><summary><b>{title}</b></summary>\n\n{body}\n\n</details>"
+    # Markdown's own ">" marks would end up inside displayed maths.
+    return f"<blockquote>\n\n**{title}**\n\n{body}\n\n</blockquote>"
+
+
+def _citation(style: str, keys: str, works: BibliographyData) -> str:
+    links = []
+    for key in map(str.strip, keys.split(",")):
+        if key not in works.entries:
+            raise ChapterError(f"{key} is not in references.bib")
+        work = works.entries[key]
+        names = [
+            " ".join(str(part) for part in person.rich_prelast_names + person.rich_last_names)
+            for person in work.persons["author"]
+        ]
+        who = f"{names[0]} et al." if len(names) > 2 else " and ".join(names)
+        year = work.fields["year"]
+        words = f"{who} ({year})" if style == "t" else f"{who}, {year}"
+        links.append(f"[{words}](bibliography.md)")
+    return "; ".join(links) if style == "t" else f"({'; '.join(links)})"
+
+
+def _link(link: re.Match[str], page: str, book_url: str) -> str:
+    """The link with the book's address or, if that is unknown, its words and its chapter."""
+    words, name, anchor = link.groups()
+    if is_known(book_url):
+        target = f"book/{name}" if name else page
+        return f"[{words}]({book_url.rstrip('/')}/{target}.html{anchor or ''})"
+    if name in _CHAPTER_NUMBERS and not re.search(r"(?i)chapter|^\d+$", words):
+        return f"{words} (chapter {_CHAPTER_NUMBERS[name]})"
+    return words
+
+
+def plain_markdown(myst: str, page: str, works: BibliographyData, book_url: str) -> str:
+    """`myst` with its boxes, quizzes, citations and links rewritten. Other MyST is refused."""
+    text = _DIRECTIVE.sub(_directive, myst)
+    text = _CITATION.sub(lambda role: _citation(role[1], role[2], works), text)
+    text = _TERM.sub(r"\1", text)
+    text = _LINK.sub(lambda link: _link(link, page, book_url), text)
+    if left := _OTHER_MYST.search(text):
+        raise ChapterError(f"a notebook cannot show {left[0]}; docs/writing.md lists what it can")
+    return text
+
+
+def downloadable(
+    executed: NotebookNode, page: str, works: BibliographyData, book_url: str
+) -> NotebookNode:
+    """The `executed` page as a notebook that has not been run, with the same code cells."""
+    cells = []
+    for cell in executed.cells:
+        if cell.cell_type == "code":
+            tags = cell.metadata.get("tags", [])
+            folded = any(re.fullmatch("(hide|remove)-(input|cell)", tag) for tag in tags)
+            metadata = {"jupyter": {"source_hidden": True}} if folded else {}
+            cells.append(nbformat.v4.new_code_cell(cell.source, metadata=metadata))
+        else:
+            text = plain_markdown(cell.source, page, works, book_url)
+            sections = filter(str.strip, re.split(r"^(?=## )", text, flags=re.MULTILINE))
+            cells += [nbformat.v4.new_markdown_cell(section.strip()) for section in sections]
+    chapter = _CHAPTER_NUMBERS[page.removeprefix("book/")]
+    cells += map(nbformat.v4.new_markdown_cell, practice.notebook_cells(chapter, page, book_url))
+    how = plain_markdown(_HOW_TO_RUN, page, works, book_url)
+    cells.insert(0, nbformat.v4.new_markdown_cell(how))
+    for number, cell in enumerate(cells):
+        cell.id = f"cell-{number}"
+    return nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": _KERNEL})

@@ -1,0 +1,23 @@
+"""The teaching schedule, against the chapters that each piece of homework needs."""
+
+import re
+
+from ensemble_lab._grader.assignments.exercise import assignments, read_exercise
+from ensemble_lab._grader.folders import content_root
+from ensemble_lab._grader.sections import CHAPTERS
+from ensemble_lab._grader.typed.identity import SETS
+
+
+def test_every_week_has_a_lecture_and_homework_on_what_has_been_taught():
+    page = (content_root() / "book/teaching.md").read_text("utf-8")
+    needs = {name: read_exercise(name).chapters for name in assignments()} | SETS
+    taught = []
+    for lectures, homework in re.findall(r"(?m)^\| \d+ \|(.*)\|(.*)\|$", page):
+        decks = re.findall(r"\.\./slides/(\d+)-", lectures)
+        names = re.findall(r"`([\w-]+)`", homework)
+        assert decks and names
+        taught += map(int, decks)
+        for name in names:
+            assert set(needs.pop(name)) <= set(taught), name
+    assert taught == list(range(1, len(CHAPTERS) + 1))
+    assert not needs

@@ -1,0 +1,112 @@
+"""The lectures: their source, and each deck in Chromium."""
+
+import re
+
+import pytest
+from bs4 import BeautifulSoup
+from playwright.sync_api import expect
+
+from ensemble_lab._grader.sections import CHAPTERS
+from ensemble_lab._teaching.site.deck import read_deck
+from ensemble_lab._teaching.site.execution import ChapterError
+from tests.teaching.site.browser import Tab
+from tests.teaching.site.decks import SCREEN, faults, open_deck
+
+each_deck = pytest.mark.parametrize("name", [name for name, _ in CHAPTERS])
+PAGE = """<article class="bd-article"><p class="claim">It’s <a href="a.html">so</a>.</p>
+<p class="claim">Not so.</p></article>"""
+NUMBERS = {"error:.0%": {"12%"}, "twice": {"1", "2"}}
+
+
+def test_a_slide_takes_its_parts_and_numbers_from_the_chapter():
+    source = "## A $x<y$\n{eval}`error:.0%` wrong\n@claim it's so\n@notes 1.5\nSay *this*."
+    (slide,) = read_deck(source, PAGE, NUMBERS)
+    assert r"\(x&lt;y\)" in slide.title
+    assert slide.body == '<p>12% wrong</p>\n<p class="claim">It’s so.</p>'
+    assert (slide.notes, slide.minutes) == ("<p>Say <em>this</em>.</p>\n", 1.5)
+
+
+@pytest.mark.parametrize(
+    ("tex", "shown"),
+    [
+        ("x_1, x_2 = 0.5,\n", "x_1, x_2 = 0.5\n"),
+        (r"\begin{aligned} x, \\ y . \end{aligned}", r"\begin{aligned} x, \\ y  \end{aligned}"),
+        (r"\left\{ x \right.", r"\left\{ x \right."),
+    ],
+)
+def test_a_formula_loses_the_punctuation_of_its_sentence(tex, shown):
+    page = rf'<article class="bd-article"><div class="math">\[{tex}\]</div></article>'
+    (slide,) = read_deck("## A slide\n@math x\n@notes 1\nSay.", page, {})
+    assert slide.body == rf'<div class="math">\[{shown}\]</div>'
+
+
+@pytest.mark.parametrize(
+    ("body", "complaint"),
+    [
+        ("@claim so\n@notes 1\nSay.", "fits 2 parts"),
+        ("@figure gone\n@notes 1\nSay.", "fits 0 parts"),
+        ("@picture so\n@notes 1\nSay.", "is not one of"),
+        ("{eval}`twice`\n@notes 1\nSay.", "has 2 values"),
+        ("{eval}`error:.1%`\n@notes 1\nSay.", "has 0 values"),
+        ("Text.\n@notes 1\n", "needs one line"),
+    ],
+)
+def test_a_slide_that_has_drifted_from_its_chapter_is_refused(body, complaint):
+    with pytest.raises(ChapterError, match=complaint):
+        read_deck(f"## A slide\n{body}", PAGE, NUMBERS)
+
+
+@pytest.fixture(scope="module")
+def screen(browser):
+    return Tab(browser, SCREEN)
+
+
+@each_deck
+def test_a_deck_fills_a_lecture_and_the_teaching_page_offers_it(site, name):
+    deck = BeautifulSoup((site / "slides" / f"{name}.html").read_text("utf-8"), "html.parser")
+    assert sum(int(slide["data-timing"]) for slide in deck.select("section")) == 50 * 60
+    assert len(deck.select("aside.notes")) >= 18
+    assert deck.select(".explorer") and len(deck.select(".quiz-question")) >= 2
+    assert f'href="../slides/{name}.html"' in (site / "book/teaching.html").read_text("utf-8")
+
+
+@each_deck
+def test_no_slide_overflows_or_is_too_small_to_read(screen, address, name):
+    assert not faults(open_deck(screen, f"{address}/slides/{name}.html"))
+    assert not screen.outside and not screen.errors
+
+
+def show_first(page, part):
+    go = "(part) => Reveal.slide(Reveal.getIndices(part.closest('section')).h)"
+    page.locator(part).first.evaluate(go)
+    return page.locator(f"section.present {part}")
+
+
+def test_a_lecturer_moves_an_explorer_asks_a_question_and_goes_on(screen, top):
+    page = open_deck(screen, f"{top}/slides/07-out-of-bag.html")
+    explorer = show_first(page, ".explorer")
+    caption = explorer.locator(".explorer-caption").text_content()
+    explorer.locator("[type=range]").first.click(position={"x": 2, "y": 10})
+    expect(explorer.locator(".explorer-caption")).not_to_have_text(caption)
+    number = page.evaluate("Reveal.getIndices().h")
+    page.keyboard.press("ArrowRight")
+    page.wait_for_function("(n) => Reveal.getIndices().h === n + 1", arg=number)
+
+    question = show_first(page, ".quiz-question")
+    question.locator("[data-right=false] button").first.click()
+    question.locator("[data-right=true] button").click()
+    expect(question.locator(".quiz-why:visible")).to_contain_text("Right.")
+
+    with page.expect_popup() as opening:
+        page.keyboard.press("s")
+    expect(opening.value.locator(".speaker-controls-notes")).to_contain_text("min, until")
+    opening.value.close()
+    assert not screen.outside and not screen.errors
+
+
+def test_a_deck_prints_one_slide_to_a_page(screen, address):
+    page = open_deck(screen, f"{address}/slides/07-out-of-bag.html")
+    n_slides = page.evaluate("Reveal.getTotalSlides()")
+    page.get_by_role("link", name="Pages to print", exact=True).click()
+    expect(page.locator(".pdf-page")).to_have_count(n_slides)
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == n_slides
