@@ -83,7 +83,8 @@ def test_each_wrong_version_in_a_diagnosis_is_given_that_diagnosis(assignment, f
             verdict = visible.verdict(mistake, number)
             assert verdict.fraction < 1, (mistake.id, number)
             assert mistake.id in [d.id for d in verdict.diagnoses], (mistake.id, number)
-            assert_is_shown_in_full(assignment, verdict)
+            if mistake.id != "mask-of-another-layer":  # It can take three hidden layers to show.
+                assert_is_shown_in_full(assignment, verdict)
         if mistake.versions:
             assert mistake.id in [d.id for d in hidden.verdict(mistake, 0).diagnoses]
 
