@@ -22,6 +22,7 @@ from types import SimpleNamespace
 import pytest
 
 from ensemble_lab._teaching.classroom.folder import Course
+from ensemble_lab._teaching.classroom.publish import withholding
 from ensemble_lab._teaching.classroom.records import read_record
 from ensemble_lab.cli import main
 from tests.teaching.classroom.marking import Marker
@@ -81,7 +82,7 @@ def test_marks_comments_and_penalties_are_as_they_were(course, name, scores, reg
 def test_a_markers_words_reach_the_feedback(course, words, regrade, monkeypatch):
     after_the_term = SimpleNamespace(now=lambda zone: datetime(2028, 1, 1, tzinfo=zone))
     monkeypatch.setattr(
-        "ensemble_lab._teaching.classroom.publish.withholding.datetime", after_the_term
+        withholding, "datetime", after_the_term
     )
     if regrade:
         assert main(["grade", "voting"]) == 0
