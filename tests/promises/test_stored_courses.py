@@ -81,9 +81,7 @@ def test_marks_comments_and_penalties_are_as_they_were(course, name, scores, reg
 @pytest.mark.parametrize("regrade", [False, True])
 def test_a_markers_words_reach_the_feedback(course, words, regrade, monkeypatch):
     after_the_term = SimpleNamespace(now=lambda zone: datetime(2028, 1, 1, tzinfo=zone))
-    monkeypatch.setattr(
-        withholding, "datetime", after_the_term
-    )
+    monkeypatch.setattr(withholding, "datetime", after_the_term)
     if regrade:
         assert main(["grade", "voting"]) == 0
     assert main(["export", "voting"]) == 0

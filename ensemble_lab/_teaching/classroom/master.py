@@ -85,6 +85,12 @@ class Master:
         return value_digest([self.test_digests, order, stubs, package_digest()])
 
     @cached_property
+    def written(self) -> set[str]:
+        """The ids of the answer cells that a person marks."""
+        answers = filter(is_answer, self.stored.cells)
+        return {marking(cell)["grade_id"] for cell in answers if is_grade(cell)}
+
+    @cached_property
     def typed_cells(self) -> set[str]:
         """The ids of the typed answers' cells and of their tests. None of these is ever run."""
         return {*self.typed, *(variable(check.part) for check in self.typed.values())}

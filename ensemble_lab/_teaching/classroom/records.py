@@ -2,14 +2,12 @@
 
 import json
 from dataclasses import asdict, dataclass, field, fields
-from pathlib import Path
 from typing import Any, Self
 
 from nbformat import NotebookNode, from_dict
 
 from ensemble_lab._grader.judging.verdict import Flag, Verdict
-from ensemble_lab._grader.runner.files import files_in
-from ensemble_lab._teaching.classroom.digests import files_digest
+from ensemble_lab._teaching.classroom.digests import folder_digest
 from ensemble_lab._teaching.classroom.folder import Course, require_format
 from ensemble_lab._teaching.classroom.writing import write_atomically
 
@@ -55,7 +53,7 @@ class Record:
     submission_digest: str = ""
     #: A digest of all else that running it again could depend on; "" while it is being run.
     grader_digest: str = ""
-    #: `Master.test_digests` when it was graded. The first release did not store them.
+    #: `Master.test_digests` when it was graded.
     test_digests: dict[str, str] = field(default_factory=dict)
     #: By graded cell id: the points that its notebook in `autograded/` shows.
     points: dict[str, float] = field(default_factory=dict)
@@ -132,10 +130,4 @@ def mark_unfinished(course: Course, name: str, student: str) -> None:
 
 def is_stale(course: Course, name: str, record: Record) -> bool:
     """Whether the student's files have changed since the record was made."""
-    folder = course.submitted(name, record.student)
-    files = files_in(folder)
-    if record.submission_digest == files_digest(folder, files):
-        return False
-    # The first release counted these as the student's files.
-    files += [*folder.rglob("Thumbs.db"), *folder.rglob("desktop.ini")]
-    return record.submission_digest != files_digest(folder, filter(Path.is_file, files))
+    return record.submission_digest != folder_digest(course.submitted(name, record.student))

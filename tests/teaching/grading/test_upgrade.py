@@ -11,7 +11,7 @@ from ensemble_lab._teaching.classroom import create
 from ensemble_lab._teaching.classroom.digests import files_digest, folder_digest
 from ensemble_lab._teaching.classroom.gradebook import open_gradebook
 from ensemble_lab._teaching.classroom.publish.marks import read_marks
-from ensemble_lab._teaching.classroom.records import is_stale, read_record, write_record
+from ensemble_lab._teaching.classroom.records import read_record, write_record
 from ensemble_lab.cli import main
 from tests.promises.test_stored_courses import course  # noqa: F401
 from tests.teaching.grading.samples import WRITTEN, edit, snapshot
@@ -50,7 +50,8 @@ def test_a_file_that_is_clutter_today_leaves_an_old_record_current(old):
     (folder / "Thumbs.db").write_bytes(b"x")
     record = read_record(old, "voting", "student-001")
     record.submission_digest = files_digest(folder, folder.iterdir())
-    assert not is_stale(old, "voting", record)
+    write_record(old, "voting", record)
+    assert scores()[0] == 86
 
 
 def test_a_newer_assignment_is_added_and_nothing_else_changes(old, capsys):

@@ -35,7 +35,6 @@ from ensemble_lab._teaching.classroom.records import (
     write_record,
 )
 from ensemble_lab._teaching.classroom.seen_work import UNKNOWN, Work, graded_files, same_text
-from ensemble_lab._teaching.classroom.staleness import complete_old_records
 from ensemble_lab._teaching.classroom.stray import Stray
 
 
@@ -71,8 +70,6 @@ class Ledger:
 
     def _copy_tests(self, cells: dict[str, NotebookNode]) -> None:
         rows = [row for row in self.entry.source_cells if row.name in cells]
-        if any(row.source != cells[row.name].source for row in rows):
-            complete_old_records(self.course, self.master, self.entry)
         for row in rows:
             cell = cells[row.name]
             row.source = cell.source
@@ -142,13 +139,12 @@ class Ledger:
         """Note the work that each grade and comment is now about. Return that by their ids."""
         names = {grade.id: self.graded[grade.cell_id] for grade in submitted.grades}
         names |= {comment.id: self.commented[comment.cell_id] for comment in submitted.comments}
-        written = {grade_id(c) for c in notebook.cells if is_solution(c) and is_grade(c)}
         before = seen_work.works_of(self.db.connection(), list(names))
         works = {}
         for id, name in names.items():
             old = before.get(id, Work())
             new = Work(record.submission_digest, notebook.metadata[seen_work.KEY][name], old.seen)
-            works[id] = new._replace(seen=_seen(old, new, name in written, earlier))
+            works[id] = new._replace(seen=_seen(old, new, name in self.master.written, earlier))
         seen_work.store_works(self.db.connection(), works)
         return works
 

@@ -1,32 +1,32 @@
 """Bringing what an earlier release stored up to date. It happens by itself, once an assignment.
 
 Earlier releases kept the digests of a student's work in `records/`, not beside the hand marks.
-They also gave a 0 to some answers that now wait for a marker.
+They also gave a 0 to some answers that now wait for a marker. The first release did not store
+which tests a submission was graded with.
 """
 
 from dataclasses import replace
+from pathlib import Path
 
 from nbgrader import api
-from nbgrader.utils import is_grade
 from sqlalchemy import select
+from sqlalchemy.orm import selectinload
 
-from ensemble_lab._grader.runner.reading import grade_id, is_answer
+from ensemble_lab._grader.runner.files import files_in
 from ensemble_lab._teaching.classroom import decisions, seen_work
-from ensemble_lab._teaching.classroom.digests import folder_digest
+from ensemble_lab._teaching.classroom.digests import files_digest, folder_digest
 from ensemble_lab._teaching.classroom.folder import Course
 from ensemble_lab._teaching.classroom.grade.judging import mark_typed
 from ensemble_lab._teaching.classroom.grade.submission import repair
-from ensemble_lab._teaching.classroom.gradebook import released_entry
-from ensemble_lab._teaching.classroom.master import Master
+from ensemble_lab._teaching.classroom.gradebook import answer_cells, released_entry
+from ensemble_lab._teaching.classroom.master import Master, digest_tests
 from ensemble_lab._teaching.classroom.records import (
     Record,
-    is_stale,
     read_autograded,
     read_record,
     write_record,
 )
 from ensemble_lab._teaching.classroom.seen_work import UNKNOWN, WORK, Work
-from ensemble_lab._teaching.classroom.staleness import complete_old_records
 from ensemble_lab._teaching.classroom.stray import Stray
 
 
@@ -36,59 +36,88 @@ def migrate(course: Course, master: Master, gradebook: api.Gradebook) -> None:
     seen_work.create_table(db.connection())
     decisions.TABLES.create_all(db.connection())
     lacking = select(api.Grade.notebook_id).where(api.Grade.id.not_in(select(WORK.c.id)))
-    query = select(api.SubmittedNotebook).filter_by(notebook_id=entry.id)
-    if behind := db.scalars(query.where(api.SubmittedNotebook.id.in_(lacking))).all():
-        complete_old_records(course, master, entry)
-    for submitted in behind:
-        _migrate_submission(course, master, gradebook, submitted)
+    table = api.SubmittedNotebook
+    query = select(table).filter_by(notebook_id=entry.id).where(table.id.in_(lacking))
+    loaded = map(selectinload, (table.grades, table.comments, table.assignment))
+    names = {cell.id: cell.name for cell in db.scalars(select(api.BaseCell))}
+    works: dict[str, Work] = {}
+    with db.no_autoflush:
+        for submitted in db.scalars(query.options(*loaded)).all():
+            works |= _works(course, master, entry, submitted, names)
+    db.flush()
+    seen_work.store_works(db.connection(), works)
     db.commit()
 
 
-def _migrate_submission(
-    course: Course, master: Master, gradebook: api.Gradebook, submitted: api.SubmittedNotebook
-) -> None:
-    student = submitted.student.id
+def _works(
+    course: Course,
+    master: Master,
+    entry: api.Notebook,
+    submitted: api.SubmittedNotebook,
+    names: dict[str, str],
+) -> dict[str, Work]:
+    """One submission's rows. `names` holds the cells' names, by their ids in the gradebook."""
+    student = submitted.assignment.student_id
+    grades = {names[grade.cell_id]: grade for grade in submitted.grades}
     record = read_record(course, master.name, student)
-    if record and not record.work:
-        record = None  # It is newer than the gradebook, and says nothing of the marks in that.
-    digests = record.work if record else _digests_in_autograded(course, master, student)
-    files = ""
-    if record:
-        files = _update_record(course, master, record, submitted)
-    tests = [digests[name] for name in digests if name not in _written(master)]
-    code = tests[0] if tests else ""  # A comment on code is about the same work as a test's mark.
-    works, outdated = {}, set()
-    for grade in submitted.grades:
+    if record and record.work:  # Any other is newer than the gradebook, and says nothing of it.
+        record = _updated(course, master, entry, record, grades)
+        files, digests, earlier = record.submission_digest, record.work, record.earlier
+    else:
+        files, digests, earlier = "", _digests_in_autograded(course, master, student), list(grades)
+    outdated = set()
+    for name, grade in grades.items():
         if grade.manual_score is not None:
-            if grade.needs_manual_grade and (record is None or grade.name in record.earlier):
-                outdated.add(grade.name)
-            grade.needs_manual_grade = grade.name in outdated or grade.name not in digests
-    gradebook.db.flush()
+            if name not in digests or (grade.needs_manual_grade and name in earlier):
+                outdated.add(name)
+            grade.needs_manual_grade = name in outdated
+    # A comment on code is about the same work as a test's mark.
+    code = next((digests[name] for name in sorted(digests.keys() - master.written)), "")
+    works = {}
     for row in *submitted.grades, *submitted.comments:
-        work = digests.get(row.name, code)
-        works[row.id] = Work(files, work, work if work and row.name not in outdated else UNKNOWN)
-    seen_work.store_works(gradebook.db.connection(), works)
+        work = digests.get(names[row.cell_id], code)
+        is_current = work and names[row.cell_id] not in outdated
+        works[row.id] = Work(files, work, work if is_current else UNKNOWN)
+    return works
 
 
-def _update_record(
-    course: Course, master: Master, record: Record, submitted: api.SubmittedNotebook
-) -> str:
-    """Have it graded again if that would change a mark. Return the digest of its submission."""
-    if record.grader_digest and not is_stale(course, master.name, record):
-        files = folder_digest(course.submitted(master.name, record.student))
-        updated = replace(record, submission_digest=files)
-        if _is_read_differently(course, master, record, submitted):
-            updated.grader_digest = ""
-        if updated != record:
-            write_record(course, master.name, updated)
-        return files
-    return record.submission_digest
+def _updated(
+    course: Course, master: Master, entry: api.Notebook, old: Record, grades: dict[str, api.Grade]
+) -> Record:
+    """The record as it is stored from now on. It asks for a regrade if that would change a mark."""
+    record = replace(old)
+    record.test_digests = old.test_digests or _inferred_digests(course, master, entry, old)
+    folder = course.submitted(master.name, record.student)
+    today = folder_digest(folder)
+    if old.submission_digest == today or old.submission_digest == _digest_with_clutter(folder):
+        record.submission_digest = today
+        if _is_read_differently(course, master, record, grades):
+            record.grader_digest = ""
+    if record != old:
+        write_record(course, master.name, record)
+    return record
 
 
-def _written(master: Master) -> set[str]:
-    return {
-        grade_id(cell) or "" for cell in master.released.cells if is_answer(cell) and is_grade(cell)
-    }
+def _digest_with_clutter(folder: Path) -> str:
+    """The first release counted these as the student's files."""
+    files = [*files_in(folder), *folder.rglob("Thumbs.db"), *folder.rglob("desktop.ini")]
+    return files_digest(folder, filter(Path.is_file, files))
+
+
+def _inferred_digests(
+    course: Course, master: Master, entry: api.Notebook, record: Record
+) -> dict[str, str]:
+    """Grading left a copy of the tests in the gradebook, and of the files in `autograded/`."""
+    answers = answer_cells(entry)
+    code = [row for row in entry.source_cells if row.cell_type == "code"]
+    folder = course.autograded(master.name, record.student).parent
+    copies = [folder / name for name in master.files if (folder / name).is_file()]
+    return digest_tests(
+        {row.name: row.source for row in code if row.name not in answers},
+        {name: mark.points for name, mark in record.questions.items()},
+        files_digest(folder, copies),
+        course.limits,
+    )
 
 
 def _digests_in_autograded(course: Course, master: Master, student: str) -> dict[str, str]:
@@ -102,11 +131,11 @@ def _digests_in_autograded(course: Course, master: Master, student: str) -> dict
 
 
 def _is_read_differently(
-    course: Course, master: Master, record: Record, submitted: api.SubmittedNotebook
+    course: Course, master: Master, record: Record, grades: dict[str, api.Grade]
 ) -> bool:
     """Whether a mark that no person gave would now be another, or would wait for a marker."""
-    automatic = {g.name: g.auto_score for g in submitted.grades if g.manual_score is None}
-    has_a_blank = any(automatic.get(name) == 0 for name in _written(master))
+    automatic = {name: g.auto_score for name, g in grades.items() if g.manual_score is None}
+    has_a_blank = any(automatic.get(name) == 0 for name in master.written)
     if not record.graded or not (has_a_blank or master.typed):
         return False
     notebook, again = repair(course, master, record.student)

@@ -10,14 +10,12 @@ from sqlalchemy import select
 from ensemble_lab._teaching.classroom.grade.ledger import Ledger
 from ensemble_lab._teaching.classroom.grade.submission import apply_points
 from ensemble_lab._teaching.classroom.records import read_autograded, read_record
-from ensemble_lab._teaching.classroom.staleness import complete_old_records
 from ensemble_lab._teaching.classroom.writing import write_atomically
 
 
 def rescore(ledger: Ledger) -> None:
     """Bring the gradebook, then each autograded notebook and its record, to today's points."""
     course, master = ledger.course, ledger.master
-    complete_old_records(course, master, ledger.entry)
     grades, entered = _grades(ledger), ledger.students()
     behind = []
     for student in course.students(master.name):

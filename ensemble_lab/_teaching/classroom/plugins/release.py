@@ -9,11 +9,11 @@ from nbgrader.utils import rmtree
 
 from ensemble_lab._grader.errors import UserError
 from ensemble_lab._teaching.classroom.folder import Course
+from ensemble_lab._teaching.classroom.grade.migration import migrate
 from ensemble_lab._teaching.classroom.gradebook import graded_cells, open_gradebook, released_entry
 from ensemble_lab._teaching.classroom.hand_marks import note_hand_marks
 from ensemble_lab._teaching.classroom.handouts import Secrets
 from ensemble_lab._teaching.classroom.master import load_master, remove_leftovers
-from ensemble_lab._teaching.classroom.staleness import complete_old_records
 from ensemble_lab._teaching.sets.release import prepare_release
 
 
@@ -26,7 +26,7 @@ class NoteWhatWasGraded(NbGraderPreprocessor):
         with open_gradebook(course) as gradebook:
             if gradebook.assignment_submissions(name):
                 entry = released_entry(gradebook, name)
-                complete_old_records(course, load_master(course, name), entry)
+                migrate(course, load_master(course, name), gradebook)
                 for cell in graded_cells(entry).values():
                     note_hand_marks(gradebook, cell)
                 gradebook.db.commit()

@@ -35,7 +35,6 @@ from ensemble_lab._teaching.classroom.receipts import Receipt, known_people, rea
 from ensemble_lab._teaching.classroom.records import Record, is_stale, read_record
 from ensemble_lab._teaching.classroom.rubric_store import Stored, stored_answers, stored_rubric
 from ensemble_lab._teaching.classroom.rubrics import Marking, Rubric
-from ensemble_lab._teaching.classroom.staleness import changed_tests
 
 
 class Status(StrEnum):
@@ -147,7 +146,6 @@ class _Today:
 
     course: Course
     master: Master
-    entry: api.Notebook
     questions: list[Question]
 
     def why_unmarked(self, result: Result, grades: dict[str, Grade]) -> str:
@@ -183,8 +181,11 @@ class _Today:
                 return f"the points of {question.title} have changed"
         if not record.graded:
             return ""  # Its marks are all by hand, so no test bears on them.
-        if changed := changed_tests(self.course, self.master, self.entry, record):
-            return f"{changed[0]} has changed"
+        if not record.test_digests:
+            return "its record has been replaced by an older one"
+        for name, digest in record.test_digests.items():  # No student had a cell added since.
+            if self.master.test_digests.get(name) != digest:
+                return f"{name} has changed"
         for question in self._counted():
             mark = record.questions.get(question.id)
             if question.id in record.waiting and record.points[question.id] != question.points:
@@ -278,7 +279,7 @@ def read_marks(course: Course, name: str, going_out: bool = True) -> ClassMarks:
     with open_gradebook(course) as gradebook:
         migrate(course, master, gradebook)
         entry = released_entry(gradebook, name)
-        today = _Today(course, master, entry, _questions(master, entry))
+        today = _Today(course, master, _questions(master, entry))
         grades = read_grades(gradebook, entry)
         comments = read_comments(gradebook, entry)
         rubrics, answers = _read_rubrics(gradebook, entry)
