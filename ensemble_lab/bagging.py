@@ -162,8 +162,9 @@ class BaggingClassifier(_OfAnyModel, BaggedClassifier):
     voting : "soft" or "hard"
         Average the members' probabilities, or count their votes. A member with no `predict_proba`
         always votes. A tie goes to the first label in `classes_`.
-    oob_score : bool
-        Whether to predict each training row with the members that never saw it.
+    oob_score : bool or function
+        Whether to predict each training row with the members that never saw it. Given a function,
+        `oob_score_` is its value for `(y, predictions)`.
     n_jobs : int or None
         Threads for fitting, or -1 for one a core. The model is the same for any number.
     random_state : int, numpy.random.Generator or None

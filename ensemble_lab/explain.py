@@ -22,12 +22,13 @@ from ensemble_lab._engine.estimator.frames import is_frame
 from ensemble_lab._engine.estimator.table import as_table
 from ensemble_lab._engine.estimator.validation import Array, check_integer
 from ensemble_lab._engine.mixing import (
+    as_grid,
     column_number,
     in_same_order,
     mix_rows,
     stack_tables,
     typical_values,
-    with_value,
+    with_each_value,
 )
 from ensemble_lab._engine.tree_shap import sum_over_leaves, trees_of
 
@@ -84,13 +85,9 @@ def partial_dependence(
     if grid is None:
         check_integer("n_points", n_points, minimum=2)
         grid = typical_values(table, column, n_points)
-    elif np.ndim(grid) != 1 or np.size(grid) == 0:
-        raise ValueError(f"grid must be a list of one or more values, got {grid!r}")
+    points = as_grid(grid)
 
-    points = np.asarray(grid)
-    if points.dtype.kind == "U":  # among text, NumPy would turn NaN and numbers into text too
-        points = np.array(grid, dtype=object)
-    curves = np.stack([output(with_value(table, column, value)) for value in points], axis=1)
+    curves = np.stack([output(each) for each in with_each_value(table, column, points)], axis=1)
     return PartialDependence(points, curves, curves.mean(axis=0))
 
 

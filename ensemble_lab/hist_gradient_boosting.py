@@ -233,7 +233,7 @@ def boosted_scores(X: Array, start: float, trees: list[Node], learning_rate: flo
 
 @dataclass(eq=False, repr=False)
 class HistGradientBoostingRegressor(HistGradientBoosting, Regressor):
-    """Histogram boosting for quantities. X may hold text, categories and missing cells.
+    """Histogram boosting for quantities. It takes the tables that `DecisionTreeClassifier` takes.
 
     Each split learns which way missing cells go. If it saw none, they go to its larger child.
 
@@ -261,6 +261,10 @@ class HistGradientBoostingRegressor(HistGradientBoosting, Regressor):
         The columns that are split into two sets of categories. "from_dtype" takes those of text
         and of unordered categories. The `max_bins` most common categories get a bin each. Any
         other, or one that training never met, counts as missing.
+    monotonic_cst : list, dict or None
+        For each column, 1 if the prediction may only rise with it, -1 if it may only fall, and 0
+        for no constraint. A dict gives these by column name. A classifier needs two classes, and
+        the constraint is then on the probability of the second.
     warm_start : bool
         If True, another `fit` keeps the bins and the trees, and adds rounds up to `max_iter`.
     early_stopping : "auto" or bool

@@ -13,10 +13,13 @@ from numpy.typing import ArrayLike
 
 from ensemble_lab._engine.estimator.arguments import Model, training_set
 from ensemble_lab._engine.estimator.base import Classifier, Regressor, check_model, clone
+from ensemble_lab._engine.estimator.cells import as_objects
 from ensemble_lab._engine.estimator.committee import Committee, folds
+from ensemble_lab._engine.estimator.frames import as_array, may_be_rounded
 from ensemble_lab._engine.estimator.members import (
     class_probabilities,
     class_votes,
+    fit_member,
     quantities,
 )
 from ensemble_lab._engine.estimator.validation import (
@@ -72,17 +75,23 @@ class _Stacking(Committee):
 
     _default_final: ClassVar[type]
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the members on all rows, and the final model on their out-of-fold predictions."""
         check_flag("passthrough", self.passthrough)
         final = self._default_final() if self.final_estimator is None else self.final_estimator
         check_model("final_estimator", final)
         rng = None if self.random_state is None else make_rng(self.random_state)
-        table, y = self._fit_members(X, y, rng, self.n_jobs)
-        outputs = self._out_of_fold(table, y, self.cv, self._output, self.n_jobs)
-        self.oof_outputs_ = np.column_stack(outputs)
-        self.final_estimator_ = clone(final, rng, keep_seeds=True)
-        self.final_estimator_.fit(self._with_features(self.oof_outputs_, table), y)
+        rows = self._learn_rows(X, y, sample_weight)
+        if isinstance(self.cv, str) and self.cv == "prefit":
+            self._keep(self._given_members())
+            self.oof_outputs_ = self.member_outputs(rows.table)
+        else:
+            self._fit_members(rows, rng, self.n_jobs)
+            outputs = self._out_of_fold(rows, self.cv, self._output, self.n_jobs)
+            self.oof_outputs_ = np.column_stack(outputs)
+        inputs = self._with_features(self.oof_outputs_, rows.table)
+        final = clone(final, rng, keep_seeds=True)
+        self.final_estimator_ = fit_member(final, inputs, rows.y, rows.weights)
         return self
 
     def member_outputs(self, X: Any) -> np.ndarray:
@@ -92,18 +101,20 @@ class _Stacking(Committee):
 
     def predict(self, X: Any) -> np.ndarray:
         """The final model's prediction for each row."""
-        inputs = self._final_inputs(X)
+        inputs = self.transform(X)
         return self.final_estimator_.predict(inputs)
 
-    def _final_inputs(self, X: Any) -> np.ndarray:
+    def transform(self, X: Any) -> np.ndarray:
+        """What the final model sees: ``member_outputs``, and with ``passthrough`` X as well."""
         return self._with_features(self.member_outputs(X), self._table(X))
 
     def _with_features(self, outputs: np.ndarray, table: Any) -> np.ndarray:
         if not self.passthrough:
             return outputs
-        features = np.asarray(table)
-        is_text = features.dtype.kind in "US"  # Stacked as it is, text would absorb the numbers.
-        return np.column_stack([outputs, features.astype(object) if is_text else features])
+        features = as_array(table)
+        if features.dtype.kind not in "biuf" or may_be_rounded(features.astype(float)):
+            features = as_objects(features)  # In one common type, some cells would change.
+        return np.column_stack([outputs, features])
 
     def _output(self, model: Any, X: Any) -> np.ndarray:
         raise NotImplementedError
@@ -118,6 +129,9 @@ class StackingClassifier(_Stacking, Classifier):
     a scikit-learn splitter or a list of ``(train, held_out)`` indices. ``random_state`` seeds the
     models that have no seed of their own. ``n_jobs`` is how many fits run at once, on threads.
 
+    With ``cv="prefit"`` the members are already fitted, and are used as they are. Then give
+    ``fit`` rows that they have not seen. A ``sample_weight`` goes to every model that is fitted.
+
     Fitted: ``estimators_``, ``named_estimators_``, ``final_estimator_``, and ``oof_outputs_``
     (rows, columns), the out-of-fold predictions that the final model learnt from.
     """
@@ -126,7 +140,7 @@ class StackingClassifier(_Stacking, Classifier):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The final model's probabilities (rows, classes), or its one-hot vote if it has none."""
-        inputs = self._final_inputs(X)
+        inputs = self.transform(X)
         return self._support(self.final_estimator_, inputs)
 
     def _support(self, model: Any, X: Any) -> np.ndarray:
@@ -135,7 +149,10 @@ class StackingClassifier(_Stacking, Classifier):
 
     def _output(self, model: Any, X: Any) -> np.ndarray:
         support = self._support(model, X)
-        return support[:, 1:] if len(self.classes_) == 2 else support
+        return support[:, -self._outputs_per_member() :]
+
+    def _outputs_per_member(self) -> int:
+        return 1 if len(self.classes_) == 2 else len(self.classes_)
 
 
 class StackingRegressor(_Stacking, Regressor):

@@ -165,6 +165,7 @@ class VotingClassifier(Committee, Classifier):
 
     ``weights`` is None for equal weights, or one number a member. It can also be "accuracy" or
     "log_odds", measured on rows held out by ``cv``-fold cross-validation, never on training rows.
+    A ``sample_weight`` goes to every member, and weights the rows in that measurement too.
     ``random_state`` seeds the members that have no seed of their own. ``n_jobs`` is how many
     members are fitted at once, on threads; the model is the same for any number.
 
@@ -178,14 +179,15 @@ class VotingClassifier(Committee, Classifier):
     random_state: Seed = None
     n_jobs: int | None = None
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit a copy of each member on all rows, and settle their weights."""
         check_choice("voting", self.voting, ("hard", "soft", *RULES))
         if self.voting in ("max", "min", "median") and self.weights is not None:
             raise ValueError(f"voting={self.voting!r} takes no weights; hard, mean and product do")
         check_cv(self.cv)
-        table, y = self._fit_members(X, y, self.random_state, self.n_jobs)
-        for name, model in self.named_estimators_.items():
+        rows = self._learn_rows(X, y, sample_weight)
+        self._fit_members(rows, self.random_state, self.n_jobs)
+        for name, model in self._members().items():
             if self.voting != "hard" and not hasattr(model, "predict_proba"):
                 raise ValueError(f"Member {name!r} has no predict_proba, so use voting='hard'")
         self.validation_scores_ = None
@@ -194,27 +196,40 @@ class VotingClassifier(Committee, Classifier):
             return self
 
         check_choice("weights", self.weights, ("accuracy", "log_odds"))
-        votes = self._out_of_fold(table, y, self.cv, self._votes, self.n_jobs)
-        hits = (self.classes_[np.argmax(votes, axis=2)] == y).sum(axis=1)
-        self.validation_scores_ = hits / len(y)
+        votes = self._out_of_fold(rows, self.cv, self._votes, self.n_jobs)
+        is_right = self.classes_[np.argmax(votes, axis=2)] == rows.y
+        accuracies = np.average(is_right, axis=1, weights=rows.weights)
+        self.validation_scores_ = accuracies
         if self.weights == "accuracy":
-            self.weights_ = hits / len(y) if hits.any() else np.ones(len(hits))
+            self.weights_ = accuracies if accuracies.any() else np.ones(len(accuracies))
         else:  # One imagined hit and one miss keep a perfect member's weight finite.
-            self.weights_ = log_odds_weights((hits + 1) / (len(y) + 2), len(self.classes_))
+            n = len(rows.y) if rows.weights is None else np.count_nonzero(rows.weights)
+            self.weights_ = log_odds_weights((accuracies * n + 1) / (n + 2), len(self.classes_))
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's share (rows, classes) of the vote, or of the support under the rule."""
-        table = self._table(X)
+        outputs = self._outputs(X)
         if self.voting == "hard":
-            votes = [self._votes(model, table).argmax(axis=1) for model in self.estimators_]
-            chosen, totals = tally_votes(votes, self.weights_)
-            shares = np.zeros((len(table), len(self.classes_)))
+            chosen, totals = tally_votes(outputs, self.weights_)
+            shares = np.zeros((len(totals), len(self.classes_)))
             shares[:, chosen] = totals / totals.sum(axis=1, keepdims=True)
             return shares
-        probs = [class_probabilities(model, table, self.classes_) for model in self.estimators_]
         rule = "mean" if self.voting == "soft" else self.voting
-        return pool_probabilities(probs, rule, None if self.weights is None else self.weights_)
+        return pool_probabilities(outputs, rule, None if self.weights is None else self.weights_)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Side by side, each member's probabilities, or for a hard vote its class index."""
+        return np.column_stack(self._outputs(X))
+
+    def _outputs(self, X: Any) -> list[np.ndarray]:
+        table = self._table(X)
+        if self.voting == "hard":
+            return [self._votes(model, table).argmax(axis=1) for model in self.estimators_]
+        return [class_probabilities(model, table, self.classes_) for model in self.estimators_]
+
+    def _outputs_per_member(self) -> int:
+        return 1 if self.voting == "hard" else len(self.classes_)
 
     def _votes(self, model: Any, X: Any) -> np.ndarray:
         return class_votes(model, X, self.classes_)
@@ -233,18 +248,19 @@ class VotingRegressor(Committee, Regressor):
     random_state: Seed = None
     n_jobs: int | None = None
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit a copy of each member on all rows, and settle their weights."""
         check_cv(self.cv)
-        table, y = self._fit_members(X, y, self.random_state, self.n_jobs)
+        rows = self._learn_rows(X, y, sample_weight)
+        self._fit_members(rows, self.random_state, self.n_jobs)
         self.validation_scores_ = None
         if not isinstance(self.weights, str):
             self.weights_ = _given_weights(self.weights, self.estimators)
             return self
 
         check_choice("weights", self.weights, ("inverse_mse",))
-        predictions = np.array(self._out_of_fold(table, y, self.cv, quantities, self.n_jobs))
-        errors = np.mean((predictions - y) ** 2, axis=1)
+        predictions = np.array(self._out_of_fold(rows, self.cv, quantities, self.n_jobs))
+        errors = np.average((predictions - rows.y) ** 2, axis=1, weights=rows.weights)
         self.validation_scores_ = errors
         # Members with no error share all of the weight.
         inverse = errors.min() / errors if errors.all() else np.where(errors == 0, 1.0, 0.0)
@@ -253,5 +269,9 @@ class VotingRegressor(Committee, Regressor):
 
     def predict(self, X: Any) -> np.ndarray:
         """The weighted mean of the members' predictions."""
+        return average_predictions(self.transform(X).T, self.weights_)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The members' predictions, shape (rows, members)."""
         table = self._table(X)
-        return average_predictions([quantities(m, table) for m in self.estimators_], self.weights_)
+        return np.array([quantities(model, table) for model in self.estimators_]).T

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from sklearn import ensemble
+from sklearn import ensemble, metrics
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import KFold, cross_val_score
 
@@ -162,3 +162,23 @@ def test_progress_is_shown_only_on_request(capsys):
 def test_a_bad_parameter_is_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         el.BaggingClassifier(**bad).fit(X, y)
+
+
+@pytest.mark.parametrize("kind", ["Classifier", "Regressor"])
+def test_a_function_as_oob_score_gets_what_scikit_learn_gives_it(kind):
+    metric = metrics.f1_score if kind == "Classifier" else metrics.mean_absolute_error
+    for library in el, ensemble:
+        forest = getattr(library, f"RandomForest{kind}")(30, oob_score=metric, random_state=0)
+        forest.fit(X, y)
+        if kind == "Classifier":
+            assert forest.oob_score_ == metric(y, forest.oob_decision_function_.argmax(axis=1))
+        else:
+            assert forest.oob_score_ == metric(y, forest.oob_prediction_)
+
+
+def test_a_function_as_oob_score_gets_the_labels_of_the_rows_that_have_a_vote():
+    forest = el.RandomForestClassifier(2, oob_score=lambda *both: both, random_state=0)
+    with pytest.warns(UserWarning, match="never out of bag"):
+        truth, predicted = forest.fit(X, np.array(["no", "yes"])[y]).oob_score_
+    assert set(predicted) == {"no", "yes"}
+    assert np.mean(truth != predicted) == pytest.approx(forest.oob_error_)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import ensemble
+from sklearn import ensemble, linear_model, model_selection, naive_bayes
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.impute import SimpleImputer
@@ -15,6 +15,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+import ensemble_lab as lab
 from ensemble_lab import datasets, learners
 from ensemble_lab.stacking import StackingClassifier, StackingRegressor
 from ensemble_lab.voting import (
@@ -167,3 +168,68 @@ def test_a_class_missing_from_a_fold_gets_probability_zero(others):
 def test_bad_settings(model, message):
     with pytest.raises(ValueError, match=message):
         model.fit(X, np.unique(y, return_inverse=True)[1])
+
+
+def pair_of(name, **settings):
+    """Our ensemble and scikit-learn's, with the same members, and data to fit them to."""
+    X, y = datasets.make_waveform(60, rng=0)
+    if name.endswith("Classifier"):
+        linear, other = linear_model.LogisticRegression(), naive_bayes.GaussianNB()
+    else:
+        linear, other = linear_model.Ridge(), linear_model.Lasso(0.1)
+    if name.startswith("Stacking"):
+        settings = {"final_estimator": linear, "cv": model_selection.KFold(3)} | settings
+    members = [("linear", linear), ("gone", "drop"), ("other", other)]
+    if settings.get("cv") == "prefit":
+        linear.fit(X[:30], y[:30])
+        other.fit(X[:30], y[:30])
+    models = [getattr(library, name)(members, **settings) for library in (lab, ensemble)]
+    return *models, X, y
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("VotingClassifier", {"voting": "hard"}),
+        ("VotingClassifier", {"voting": "soft"}),
+        ("VotingRegressor", {}),
+        ("StackingClassifier", {}),
+        ("StackingClassifier", {"cv": "prefit"}),
+        ("StackingRegressor", {"passthrough": True}),
+        ("StackingRegressor", {"cv": "prefit"}),
+    ],
+)
+def test_row_weights_outputs_and_their_names_are_scikit_learns(name, settings):
+    ours, theirs, X, y = pair_of(name, **settings)
+    weights = np.random.default_rng(0).exponential(size=len(y))
+    for model in ours, theirs:
+        model.fit(X, y, sample_weight=weights)
+    output = "predict_proba" if hasattr(theirs, "predict_proba") else "predict"
+    for method in output, "transform":
+        assert getattr(ours, method)(X) == pytest.approx(getattr(theirs, method)(X), abs=1e-6)
+    assert ours.get_feature_names_out().tolist() == theirs.get_feature_names_out().tolist()
+    assert ours.named_estimators == theirs.named_estimators
+    assert ours.named_estimators_.gone == theirs.named_estimators_.gone == "drop"
+    is_prefit = settings.get("cv") == "prefit"
+    assert (ours.named_estimators_.linear is ours.named_estimators.linear) == is_prefit
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"), [("VotingClassifier", "log_odds"), ("VotingRegressor", "inverse_mse")]
+)
+def test_a_row_of_weight_zero_has_no_say_in_the_members_weights(name, rule):
+    model, _, X, y = pair_of(name)
+    model.set_params(weights=rule, cv=model_selection.KFold(3))
+    weights = np.arange(len(y)) % 4 > 0
+    expected = model.fit(X, y, weights).weights_
+    spoiled = np.where(weights, y, (y + 1) % 3)
+    assert model.fit(X, spoiled, weights).weights_ == pytest.approx(expected)
+
+
+def test_members_that_cannot_do_what_is_asked_are_named():
+    X, y = datasets.make_moons(30, rng=0)
+    members = [("near", learners.KNeighborsClassifier())]
+    with pytest.raises(ValueError, match="KNeighborsClassifier.fit takes no sample_weight"):
+        lab.VotingClassifier(members).fit(X, y, np.ones(30))
+    with pytest.raises(ValueError, match="KNeighborsClassifier is not fitted"):
+        lab.StackingClassifier(members, cv="prefit").fit(X, y)

@@ -194,7 +194,7 @@ def test_bad_input_names_its_cause(method):
         (tree, X, X.rename(columns={"town": "city"}), r"lacks.*town"),
         (tree, X, X[:0], r"background.*empty"),
         (tree, X.iloc[0], X, "2-D"),
-        (tree, X.assign(noise=np.inf), X, "infinity in row 0"),
+        (tree, X.assign(noise="loud"), X, "'noise' held numbers"),
         ("forest", X, X, "model"),
     ]:
         with pytest.raises(ValueError, match=message):

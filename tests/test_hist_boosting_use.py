@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn import ensemble
 
 from ensemble_lab import HistGradientBoostingClassifier as Classifier
 from ensemble_lab import HistGradientBoostingRegressor as Regressor
 from ensemble_lab._engine.histogram import binning
+from ensemble_lab.explain import partial_dependence
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(500, 3))
@@ -205,3 +207,55 @@ def test_the_bins_of_a_large_table_come_from_a_seeded_sample(monkeypatch):
 def test_bad_settings_name_their_cause(settings, extra, message):
     with pytest.raises(ValueError, match=message):
         Regressor(**settings).fit(X, Y, **extra)
+
+
+def bent_table(seed):
+    """The target mostly rises with column 0 and falls with column 1, but not everywhere."""
+    rng = np.random.default_rng(seed)
+    X = rng.integers(30, size=(400, 3)) / 30
+    y = 2 * X[:, 0] + np.sin(12 * X[:, 0]) * X[:, 2] - X[:, 1] + rng.normal(0, 0.5, 400)
+    return X, y
+
+
+@pytest.mark.parametrize("kind", ["Regressor", "Classifier"])
+@pytest.mark.parametrize("seed", range(2))
+def test_monotonic_constraints_give_scikit_learns_model(kind, seed):
+    X, y = bent_table(seed)
+    y = y > 0.5 if kind == "Classifier" else y
+    settings = {"max_iter": 6, "max_leaf_nodes": 8, "monotonic_cst": [1, -1, 0]}
+    ours = (Regressor if kind == "Regressor" else Classifier)(**settings).fit(X, y)
+    theirs = getattr(ensemble, f"HistGradientBoosting{kind}")(**settings).fit(X, y)
+    output = "predict" if kind == "Regressor" else "decision_function"
+    assert getattr(ours, output)(X) == pytest.approx(getattr(theirs, output)(X), abs=1e-5)
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "absolute_error"])
+def test_every_rows_curve_obeys_the_constraints(loss):
+    X, y = bent_table(0)
+    X[::9, 0] = np.nan
+    frame = pd.DataFrame(X, columns=["up", "down", "free"]).assign(town=list("abcd") * 100)
+    model = Regressor(
+        loss, max_iter=15, min_samples_leaf=3, monotonic_cst={"up": 1, "down": -1}
+    ).fit(frame, y + (frame["town"] == "b"), sample_weight=1 + X[:, 2])
+    up, down, free = (
+        np.diff(partial_dependence(model, frame, name, n_points=30).individual)
+        for name in ("up", "down", "free")
+    )
+    assert up.min() >= 0 < up.max() and down.max() <= 0 > down.min()
+    assert free.min() < 0 < free.max()
+
+
+@pytest.mark.parametrize(
+    ("constraints", "y", "message"),
+    [
+        ([1], [0, 1, 0], "one entry for each of the 2 columns"),
+        ([2, 0], [0, 1, 0], "one of -1, 0, 1, got 2"),
+        ({"age": 1}, [0, 1, 0], "names the column 'age'"),
+        ({"town": 1}, [0, 1, 0], "'town', but its categories have no order"),
+        ({"size": 1}, [0, 1, 2], "only two classes"),
+    ],
+)
+def test_a_constraint_that_cannot_be_kept_is_refused(constraints, y, message):
+    X = pd.DataFrame({"size": [1, 2, 3], "town": list("abc")})
+    with pytest.raises(ValueError, match=message):
+        Classifier(monotonic_cst=constraints).fit(X, y)

@@ -208,7 +208,7 @@ def test_the_parameters_have_the_names_and_defaults_of_scikit_learn():
     for kind in (Classifier, Regressor):
         theirs = getattr(ensemble, kind.__name__)().get_params()
         assert kind().get_params().items() <= theirs.items()
-        assert theirs.keys() - kind().get_params().keys() == {"interaction_cst", "monotonic_cst"}
+        assert theirs.keys() - kind().get_params().keys() == {"interaction_cst"}
 
 
 @pytest.mark.parametrize("max_bins", [2, 3, 17, 128, 129, 255])

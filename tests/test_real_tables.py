@@ -101,7 +101,7 @@ def test_ordered_categories_and_dates_are_split_by_order():
         (lambda X: X.drop(columns="year"), r"Missing: \['year'\]"),
         (lambda X: X.assign(tag=1), r"Not seen in training: \['tag'\]"),
         (lambda X: X.assign(year="last"), "'year' held numbers"),
-        (lambda X: X.assign(year=np.inf), "infinity in row 0, column 'year'"),
+        (lambda X: X.assign(year=pd.Timestamp(2020, 1, 1)), "held numbers.*now holds dates"),
         (lambda X: X[:0], "empty"),
     ],
 )

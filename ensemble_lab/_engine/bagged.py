@@ -13,10 +13,7 @@ from numpy.typing import ArrayLike
 from ensemble_lab._engine.estimator.base import Classifier, Ensemble, clone
 from ensemble_lab._engine.estimator.draws import Draw, Sampler
 from ensemble_lab._engine.estimator.frames import take_rows
-from ensemble_lab._engine.estimator.members import (
-    OneClass,
-    fit_on_labels,
-)
+from ensemble_lab._engine.estimator.members import OneClass, fit_member, fit_on_labels
 from ensemble_lab._engine.estimator.progress import show_progress
 from ensemble_lab._engine.estimator.validation import (
     Array,
@@ -40,7 +37,7 @@ class Bagged(Ensemble):
     n_estimators: int = 10
     max_samples: int | float | None = None
     bootstrap: bool = True
-    oob_score: bool = False
+    oob_score: bool | Callable[[Array, Array], float] = False
     n_jobs: int | None = None
     random_state: Seed = None
     verbose: int = 0
@@ -54,7 +51,8 @@ class Bagged(Ensemble):
         table, targets = self._learn_data(X, y, warm=n_kept > 0)
         weights = check_weights(sample_weight, len(table))
         sampler = self._sampler(targets, weights)
-        if check_flag("oob_score", self.oob_score) and sampler.takes_every_row:
+        wants_oob = callable(self.oob_score) or check_flag("oob_score", self.oob_score)
+        if wants_oob and sampler.takes_every_row:
             raise ValueError("oob_score needs rows left out: set bootstrap=True or max_samples")
 
         if not n_kept:
@@ -150,11 +148,9 @@ class Bagged(Ensemble):
             if engine.can_grow(model, self):  # With counts, `min_samples_leaf` means distinct rows.
                 return member.fit(columns, y, draw.counts() * check_weights(weights, len(y)))
             rows = draw.rows()
-            weighted = {} if weights is None else {"sample_weight": weights[rows]}
-            if isinstance(self, Classifier):
-                return fit_on_labels(member, take_rows(columns, rows), y[rows], **weighted)
-            member.fit(take_rows(columns, rows), y[rows], **weighted)
-            return member
+            fit_rows = fit_on_labels if isinstance(self, Classifier) else fit_member
+            of_rows = None if weights is None else weights[rows]
+            return fit_rows(member, take_rows(columns, rows), y[rows], of_rows)
 
         return list(self._in_batches(fit, draws, 1))
 
@@ -191,6 +187,12 @@ class Bagged(Ensemble):
             )
         mean = total / np.where(has_vote, n_votes, np.nan)[:, None]
         self._record_oob(mean, targets, np.where(has_vote, weights, 0))
+        if callable(self.oob_score):
+            scored = has_vote & (weights > 0)
+            y, predicted = targets[scored], mean[scored, 0]
+            if isinstance(self, Classifier):
+                y, predicted = self.classes_[y], self.classes_[mean[scored].argmax(axis=1)]
+            self.oob_score_ = self.oob_score(y, predicted)
 
     def _output_for_rows(self, table: Any) -> Callable[[Any, Draw, Array], Array]:
         """A function that gives one member's output for some rows of the table."""

@@ -1,14 +1,24 @@
 """Tables made from the cells of other tables. An array stays an array, and a DataFrame keeps its
 names and types, so that any model that took the first table takes the new one."""
 
+from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from ensemble_lab._engine.estimator.frames import is_frame, library_of, take_columns, with_column
+from ensemble_lab._engine.estimator.cells import as_objects
+from ensemble_lab._engine.estimator.frames import (
+    as_series,
+    is_frame,
+    library_of,
+    may_be_rounded,
+    take_columns,
+    take_rows,
+    with_column,
+)
 from ensemble_lab._engine.estimator.table import Columns, as_table
-from ensemble_lab._engine.estimator.validation import Array, is_missing
+from ensemble_lab._engine.estimator.validation import Array
 
 
 def column_number(table: Any, feature: Any) -> int:
@@ -30,45 +40,64 @@ def column_number(table: Any, feature: Any) -> int:
 def typical_values(table: Any, column: int, most: int) -> Array:
     """A column's categories, or at most `most` of its values, spread evenly by rank."""
     alone = take_columns(table, np.array([column]))
-    cells = np.asarray(alone)[:, 0]
-    cells = cells[~is_missing(cells)]
-    if len(cells) == 0:
+    columns = Columns.of(alone)
+    if categories := columns.categories[0]:
+        return np.fromiter(categories, dtype=object)
+    floats = columns.with_ids(alone, np.array([True])).encode(alone)[:, 0]  # in the cells' order
+    rows = floats.argsort()[: np.count_nonzero(~np.isnan(floats))]  # NaN is sorted last.
+    if len(rows) == 0:
         raise ValueError(f"Column {column} of X has only missing values, so a grid must be given")
-    if categories := Columns.of(alone).categories[0]:
-        return np.array(categories, dtype=object)
-    values = np.unique(cells)
-    if len(values) > most:
-        ranks = np.linspace(0, len(cells) - 1, most).round().astype(np.intp)
-        values = np.unique(np.sort(cells)[ranks])
-    if values.dtype == object:
-        return np.array(values.tolist())
-    return values
+    if len(np.unique(floats[rows])) > most:
+        rows = rows[np.linspace(0, len(rows) - 1, most).round().astype(np.intp)]
+    _, first_of_each = np.unique(floats[rows], return_index=True)
+    values = np.asarray(take_rows(alone, rows[first_of_each]))[:, 0]
+    return np.array(values.tolist()) if values.dtype == object else values
 
 
-def with_value(table: Any, column: int, value: Any) -> Any:
-    """A copy of the table with `value` in every row of one column."""
-    if not is_frame(table):
-        copy = table.astype(_common_type(table, np.asarray(value)))
-        copy[:, column] = value
-        return copy
-    if library_of(table) == "polars":
-        copy = with_column(table, column, [np.asarray(value).tolist()] * len(table))
-        if isinstance(value, str):  # a categorical column stays categorical
-            return copy.cast({table.columns[column]: table.dtypes[column]})
-        return copy
-    copy = table.copy()
-    copy.isetitem(column, [value] * len(table))
-    dtype = table.dtypes.iloc[column]
-    if value in getattr(dtype, "categories", []):
-        copy.isetitem(column, copy.iloc[:, column].astype(dtype))
-    return copy
+def as_grid(values: Any) -> Array:
+    """A user's list of values as an array, with none of them changed."""
+    if np.ndim(values) != 1 or len(values) == 0:
+        raise ValueError(f"grid must be a list of one or more values, got {values!r}")
+    return as_table([list(values)])[0] if isinstance(values, list | tuple) else np.asarray(values)
 
 
-def _common_type(first: Array, second: Array) -> Any:
-    """A type that holds both, without rounding numbers or turning them into text."""
-    if {first.dtype.kind, second.dtype.kind} <= set("biuf"):
-        return np.result_type(first, second)
-    return object
+def with_each_value(table: Any, column: int, grid: Array) -> Iterator[Any]:
+    """For each value of the grid, a copy of the table that has it in every row of one column."""
+    library = library_of(table)
+    if library == "numpy":
+        table, cells = _in_one_type(table, grid)
+    else:
+        series = _in_type(as_series(grid, library), list(table.dtypes)[column])
+        cells = series.array if library == "pandas" else series
+    for point in range(len(grid)):
+        yield with_column(table, column, cells[np.full(len(table), point)])
+
+
+def _in_type(series: Any, dtype: Any) -> Any:
+    """The series in another type of its library, unless that would change a cell."""
+    if series.dtype == dtype:
+        return series
+    is_pandas = hasattr(series, "iloc")
+    if is_pandas and dtype.name == "category" and not series.dropna().isin(dtype.categories).all():
+        return series
+    reader = Columns.of(series.to_frame())
+    try:
+        typed = series.astype(dtype) if is_pandas else series.cast(dtype)
+        before, after = reader.encode(series.to_frame()), reader.encode(typed.to_frame())
+    except Exception:  # Each library has its own errors for a cast that cannot be made.
+        return series
+    return typed if np.array_equal(before, after, equal_nan=True) else series
+
+
+def _in_one_type(first: Array, second: Array) -> tuple[Array, Array]:
+    """Both in a type that holds them, without rounding a cell or turning it into text."""
+    kinds = {first.dtype.kind, second.dtype.kind}
+    if len(kinds) == 1 or kinds <= set("biuf"):
+        both = np.result_type(first, second)
+        typed = first.astype(both, copy=False), second.astype(both, copy=False)
+        if len(kinds) == 1 or not any(map(may_be_rounded, typed)):
+            return typed
+    return as_objects(first), as_objects(second)
 
 
 def in_same_order(table: Any, background: Any) -> Any:
@@ -93,14 +122,20 @@ def in_same_order(table: Any, background: Any) -> Any:
 def stack_tables(first: Any, second: Any) -> Any:
     """The rows of one table, and then those of another that has the same columns."""
     if not is_frame(first):
-        return np.concatenate([first, second], dtype=_common_type(first, second))
+        return np.concatenate(_in_one_type(first, second))
     if library_of(first) == "polars":
         import polars as pl
 
         return pl.concat([first, second], how="vertical_relaxed")
     import pandas as pd  # it is loaded already, since there is a DataFrame
 
-    return pd.concat([first, second], ignore_index=True)
+    # With two sets of categories and a missing cell, pandas would turn long ids into floats.
+    unlike = {
+        name: object
+        for name, one, other in zip(first.columns, first.dtypes, second.dtypes, strict=True)
+        if one != other and "category" in (one.name, other.name)
+    }
+    return pd.concat([first.astype(unlike), second.astype(unlike)], ignore_index=True)
 
 
 def mix_rows(table: Any, source: Array) -> Any:

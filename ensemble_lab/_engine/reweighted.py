@@ -1,6 +1,5 @@
 """What AdaBoost for classes and for regression share: their learners, and their list of rounds."""
 
-import inspect
 import warnings
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 
 from ensemble_lab._engine.estimator.base import Classifier, Ensemble, check_model, clone
 from ensemble_lab._engine.estimator.frames import take_rows
-from ensemble_lab._engine.estimator.members import class_votes, quantities
+from ensemble_lab._engine.estimator.members import class_votes, fit_member, quantities
 from ensemble_lab._engine.estimator.progress import show_progress
 from ensemble_lab._engine.estimator.validation import Array, Seed
 from ensemble_lab._engine.trees import engine
@@ -43,17 +42,13 @@ class ModelLearner:
         self.y = targets if self.classes is None else self.classes[targets]
 
     def fit_weighted(self, weights: Array, rng: np.random.Generator) -> tuple[Any, Array]:
-        if "sample_weight" not in inspect.signature(self.model.fit).parameters:
-            name = type(self.model).__name__
-            raise ValueError(f"AdaBoost weights the rows, but {name}.fit takes no sample_weight")
-        member = clone(self.model, rng)
         # Weights that average 1 leave a model's own penalty at its usual strength.
-        member.fit(self.table, self.y, sample_weight=weights * np.count_nonzero(weights))
+        weights = weights * np.count_nonzero(weights)
+        member = fit_member(clone(self.model, rng), self.table, self.y, weights)
         return member, self._predict(member)
 
     def fit_sample(self, rows: Array, rng: np.random.Generator) -> tuple[Any, Array]:
-        member = clone(self.model, rng)
-        member.fit(take_rows(self.table, rows), self.y[rows])
+        member = fit_member(clone(self.model, rng), take_rows(self.table, rows), self.y[rows])
         return member, self._predict(member)
 
     def estimators(self, members: list[Any]) -> list[Any]:

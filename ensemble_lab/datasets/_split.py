@@ -28,7 +28,11 @@ def train_test_split(
 def _rows(data: Any, indices: np.ndarray) -> Any:
     if hasattr(data, "iloc"):
         return data.iloc[indices]
+    if hasattr(data, "get_columns"):  # a polars DataFrame
+        return data[indices]
     array = np.asarray(data)
-    if array.dtype.kind == "U" and array.ndim == 2 and not isinstance(data, np.ndarray):
-        array = np.array(data, dtype=object)  # Rows of text and numbers keep their numbers.
+    if array.ndim == 2 and not isinstance(data, np.ndarray):
+        has_long_ids = array.dtype.kind == "f" and (np.abs(array) >= 2**53).any()
+        if array.dtype.kind == "U" or has_long_ids:  # NumPy has changed some of the cells.
+            array = np.array(data, dtype=object)
     return array[indices]

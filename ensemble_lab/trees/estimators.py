@@ -171,7 +171,8 @@ class Tree(Estimator):
         mean). A leaf has `"label"`. Any other node has `"feature"` (a column number), `"left"`,
         `"right"`, `"missing"` (the side that missing values take) and either `"threshold"`, where
         x <= threshold goes left, or `"category"`, which goes right while all others go left. An
-        ordered category is compared by its position. An infinite threshold splits off the missing.
+        ordered category is compared by its position, and a time in seconds (a date, from 1970).
+        An infinite threshold splits off the missing.
         """
         self._check_fitted()
         root: dict[str, Any] = {}
@@ -212,10 +213,11 @@ class Tree(Estimator):
 class DecisionTreeClassifier(Tree, Classifier):
     """A classification tree.
 
-    X may be an array or a DataFrame, with text, categories and missing cells. A split on a text or
-    categorical column separates one category from the rest, and a category first seen at
-    prediction goes with the rest. Each split learns which way missing values go; if it met none,
-    they follow the heavier side. Equally good splits are chosen between at random.
+    X may be an array or a DataFrame, with numbers, dates, times, text, categories and missing
+    cells. An infinity is the largest value. A split on a text or categorical column separates one
+    category from the rest, and a category first seen at prediction goes with the rest. Each split
+    learns which way missing values go; if it met none, they follow the heavier side. Equally good
+    splits are chosen between at random.
 
     Parameters
     ----------

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ensemble_lab._engine.estimator.frames import as_array
 from ensemble_lab._engine.estimator.table import as_table
 from ensemble_lab._engine.estimator.validation import check_number
 
@@ -45,7 +46,7 @@ def numbers(name: str, values: Any, *axes: str) -> np.ndarray:
 
 def training_set(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
     """A table (rows, features) and one target a row. The learner decides what cells X may hold."""
-    table = np.asarray(as_table(X))
+    table = as_array(as_table(X))
     targets = shaped("y", y, "rows")
     if len(table) != len(targets):
         raise ValueError(f"X has {len(table)} rows but y has {len(targets)}.")

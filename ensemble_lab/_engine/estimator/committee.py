@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ensemble_lab._engine.estimator.base import Bunch, Classifier, Ensemble, check_model, clone
 from ensemble_lab._engine.estimator.frames import take_rows
-from ensemble_lab._engine.estimator.members import fit_on_labels
-from ensemble_lab._engine.estimator.validation import Seed, check_integer, make_rng
+from ensemble_lab._engine.estimator.members import fit_member, fit_on_labels
+from ensemble_lab._engine.estimator.validation import Seed, check_integer, check_weights, make_rng
 from ensemble_lab._engine.threads import map_on_threads
 
 
@@ -41,6 +41,18 @@ def folds(cv: Any, X: Any, y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]
     return pairs
 
 
+class Rows(NamedTuple):
+    """The checked training data. For a classifier, ``y`` holds the labels themselves."""
+
+    table: Any
+    y: np.ndarray
+    weights: np.ndarray | None
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        weights = None if self.weights is None else self.weights[rows]
+        return Rows(take_rows(self.table, rows), self.y[rows], weights)
+
+
 @dataclass(eq=False, repr=False)
 class Committee(Ensemble):
     """An ensemble of ``(name, model)`` pairs. X reaches the members as it came."""
@@ -69,6 +81,48 @@ class Committee(Ensemble):
                 check_model(name, model).set_params(**inner)
         return super().set_params(**params)
 
+    @property
+    def named_estimators(self) -> Bunch:
+        """The members as they were given, by name."""
+        return Bunch(self._pairs())
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The members' outputs side by side, one row for each row of X."""
+        raise NotImplementedError
+
+    def fit_transform(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> np.ndarray:
+        """``fit``, and then ``transform`` of the same rows, which the members have then seen."""
+        return self.fit(X, y, sample_weight).transform(X)  # type: ignore[attr-defined]
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
+        """A name for each column of ``transform``. ``input_features`` names the columns of X."""
+        self._check_fitted()
+        known = getattr(self, "feature_names_in_", None)
+        features = known if input_features is None else np.asarray(input_features, dtype=object)
+        if features is None:
+            features = np.array([f"x{j}" for j in range(self.n_features_in_)])
+        if features.shape != (self.n_features_in_,):
+            raise ValueError(f"input_features should have length equal to {self.n_features_in_}")
+        if known is not None and not np.array_equal(features, known):
+            raise ValueError(f"input_features is not equal to feature_names_in_, {known.tolist()}")
+
+        prefix = type(self).__name__.lower()
+        width = self._outputs_per_member()
+        endings = [""] if width == 1 else list(map(str, range(width)))
+        names = [f"{prefix}_{name}{ending}" for name in self._members() for ending in endings]
+        if getattr(self, "passthrough", False):
+            names += features.tolist()
+        return np.array(names, dtype=object)
+
+    def _outputs_per_member(self) -> int:
+        return 1
+
+    def _members(self) -> dict[str, Any]:
+        """The fitted members by name, without those that were dropped."""
+        return {name: model for name, model in self.named_estimators_.items() if model != "drop"}
+
     def _pairs(self) -> list[tuple[str, Any]]:
         """The members, or none if ``estimators`` is malformed, which is for ``fit`` to report."""
         well_formed = isinstance(self.estimators, list | tuple) and all(
@@ -77,35 +131,40 @@ class Committee(Ensemble):
         )
         return list(self.estimators) if well_formed else []
 
-    def _fit_members(
-        self, X: Any, y: ArrayLike, random_state: Seed, n_jobs: int | None
-    ) -> tuple[Any, np.ndarray]:
-        """Fit a copy of each member on all rows. Returns the checked table and targets."""
-        self._check_names()
-        rng = None if random_state is None else make_rng(random_state)
-        self._unfitted = {
-            name: clone(check_model(f"Member {name!r}", model), rng, keep_seeds=True)
-            for name, model in self._pairs()
-            if model != "drop"
-        }
-        if not self._unfitted:
-            raise ValueError(
-                "estimators must be a list of one or more (name, model) pairs, "
-                f"got {self.estimators!r}"
-            )
+    def _learn_rows(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> Rows:
         table = self._learn_table(X)
         targets = self._learn_targets(y, len(table))
         if isinstance(self, Classifier):
             targets = self.classes_[targets]
+        weights = None if sample_weight is None else check_weights(sample_weight, len(table))
+        return Rows(table, targets, weights)
 
-        def fit_copy(unfitted: Any) -> Any:
-            model = clone(unfitted)
-            model.fit(table, targets)
-            return model
+    def _given_members(self) -> dict[str, Any]:
+        """The checked members by name, without those that are dropped."""
+        self._check_names()
+        members = {
+            name: check_model(f"Member {name!r}", model)
+            for name, model in self._pairs()
+            if model != "drop"
+        }
+        if not members:
+            raise ValueError(
+                "estimators must be a list of one or more (name, model) pairs, "
+                f"got {self.estimators!r}"
+            )
+        return members
 
-        self.estimators_ = list(map_on_threads(fit_copy, self._unfitted.values(), n_jobs))
-        self.named_estimators_ = Bunch(zip(self._unfitted, self.estimators_, strict=True))
-        return table, targets
+    def _fit_members(self, rows: Rows, random_state: Seed, n_jobs: int | None) -> None:
+        """Fit a copy of each member on all rows."""
+        rng = None if random_state is None else make_rng(random_state)
+        members = self._given_members()
+        self._unfitted = [clone(model, rng, keep_seeds=True) for model in members.values()]
+        fitted = map_on_threads(lambda each: fit_member(clone(each), *rows), self._unfitted, n_jobs)
+        self._keep(dict(zip(members, fitted, strict=True)))
+
+    def _keep(self, fitted: dict[str, Any]) -> None:
+        self.estimators_ = list(fitted.values())
+        self.named_estimators_ = Bunch(self.named_estimators | fitted)
 
     def _check_names(self) -> None:
         names = [name for name, _ in self._pairs()]
@@ -118,26 +177,22 @@ class Committee(Ensemble):
 
     def _out_of_fold(
         self,
-        table: Any,
-        y: np.ndarray,
+        rows: Rows,
         cv: Any,
         output: Callable[[Any, Any], np.ndarray],
         n_jobs: int | None,
     ) -> list[np.ndarray]:
         """Each member's ``output(model, X)`` for every row, by a copy that never saw that row."""
-        splits = folds(cv, table, y)
+        splits = folds(cv, rows.table, rows.y)
         in_row_order = np.argsort(np.concatenate([held_out for _, held_out in splits]))
 
         def predict_fold(job: tuple[Any, np.ndarray, np.ndarray]) -> np.ndarray:
             unfitted, train, held_out = job
-            model = clone(unfitted)
-            if isinstance(self, Classifier):
-                model = fit_on_labels(model, take_rows(table, train), y[train])
-            else:
-                model.fit(take_rows(table, train), y[train])
-            return output(model, take_rows(table, held_out))
+            fit = fit_on_labels if isinstance(self, Classifier) else fit_member
+            model = fit(clone(unfitted), *rows.take(train))
+            return output(model, take_rows(rows.table, held_out))
 
-        jobs = [(unfitted, *split) for unfitted in self._unfitted.values() for split in splits]
+        jobs = [(unfitted, *split) for unfitted in self._unfitted for split in splits]
         outputs = list(map_on_threads(predict_fold, jobs, n_jobs))
         return [
             np.concatenate(outputs[first : first + len(splits)])[in_row_order]
@@ -145,7 +200,10 @@ class Committee(Ensemble):
         ]
 
     def __sklearn_tags__(self) -> Any:
+        from sklearn import utils  # only scikit-learn calls this method
+
         tags = super().__sklearn_tags__()
+        tags.transformer_tags = utils.TransformerTags(preserves_dtype=[])
         known = [m.__sklearn_tags__() for _, m in self._pairs() if hasattr(m, "__sklearn_tags__")]
         tags.input_tags.allow_nan = all(member.input_tags.allow_nan for member in known)
         return tags

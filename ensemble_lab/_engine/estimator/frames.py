@@ -4,13 +4,17 @@ Neither library is imported unless a model has been given one of its frames.
 """
 
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from ensemble_lab._engine.estimator.cells import Column
-from ensemble_lab._engine.estimator.validation import Array, is_missing
+from ensemble_lab._engine.estimator.cells import FLOAT_LIMIT, Column, as_objects, in_fine_units
+from ensemble_lab._engine.estimator.validation import Array, is_missing_value
+
+#: From this many rows on, it saves time to have a frame's own library find the distinct cells.
+MANY_ROWS = 500
 
 
 def library_of(X: Any) -> str:
@@ -66,15 +70,43 @@ def reordered_column(table: Any, column: int, rows: Array) -> Any:
     return table[:, column][rows]
 
 
+def as_series(cells: Array, library: str) -> Any:
+    """A 1-D array as a column of that library, in the type that suits its cells."""
+    if library == "pandas":
+        series = import_module("pandas").Series(cells)
+        typed = series.infer_objects()
+        return series if may_be_rounded(np.asarray(typed)) else typed
+    if cells.dtype.kind in "mM":
+        return import_module("polars").Series(in_fine_units(cells))
+    values = [
+        None if is_missing_value(cell) else cell for cell in cells.tolist()
+    ]  # NaN is a value.
+    return import_module("polars").Series(values, strict=False)
+
+
 def as_frame(array: Array, names: tuple[Any, ...], library: str) -> Any:
     """A 2-D array as a DataFrame of that library."""
-    if library == "pandas":
-        return import_module("pandas").DataFrame(array, columns=list(names)).infer_objects()
-    cells = {  # In polars a missing cell is None, and NaN is a value.
-        name: np.where(is_missing(column), np.array(None), column).tolist()
-        for name, column in zip(names, array.astype(object).T, strict=True)
-    }
-    return import_module("polars").DataFrame(cells, strict=False)
+    if library == "pandas" and array.dtype != object:
+        return import_module("pandas").DataFrame(array, columns=list(names))
+    series = (as_series(cells, library) for cells in array.T)
+    return import_module(library).DataFrame(dict(zip(names, series, strict=True)))
+
+
+def as_array(X: Any) -> Array:
+    """A frame or a list of rows as an array. It has type object if NumPy would change a cell."""
+    if not is_frame(X):
+        array = np.asarray(X)
+        if isinstance(X, list | tuple) and (array.dtype.kind in "Um" or may_be_rounded(array)):
+            return np.array(X, dtype=object)
+        return array
+    if is_numeric(X) and not may_be_rounded(array := np.asarray(X)):
+        return array
+    return np.column_stack([each.by_row(as_objects(each.values)) for each in columns_of(X)])
+
+
+def may_be_rounded(array: Array) -> bool:
+    """Whether it holds floats so large that they may be whole numbers with their ends lost."""
+    return array.dtype.kind == "f" and bool((np.abs(array) >= FLOAT_LIMIT).any())
 
 
 def numeric_matrix(table: Any) -> Array:
@@ -108,17 +140,48 @@ def columns_of(table: Any) -> list[Column]:
 
 def _pandas_column(series: Any) -> Column:
     dtype = series.dtype
+    arrow_type = getattr(dtype, "pyarrow_dtype", None)
+    if arrow_type is not None and (dtype.kind in "mM" or hasattr(arrow_type, "ordered")):
+        return _pandas_column(series.array.__arrow_array__().to_pandas(date_as_object=False))
     if hasattr(dtype, "categories"):
+        codes = series.array.codes  # -1 for a missing cell, which marks the extra last entry
+        is_used = np.zeros(len(dtype.categories) + 1, dtype=bool)
+        is_used[codes] = True
+        used = np.asarray(dtype.categories.array[is_used[:-1]], dtype=object)
+        places = np.append(is_used[:-1].cumsum() - 1, -1)[codes]
         order = tuple(dtype.categories) if dtype.ordered else None
-        return Column(np.asarray(series, dtype=object), is_categorical=True, order=order)
+        return Column(used, places, is_categorical=True, order=order)
     if dtype.kind in "mM":
-        return Column(np.asarray(series, dtype=f"{dtype.kind}8[us]"))
-    if dtype.kind in "biuf" and not isinstance(dtype, np.dtype):  # a type that can hold pd.NA
-        return Column(series.to_numpy(dtype=float, na_value=np.nan))
-    return Column(np.asarray(series))
+        return Column(np.asarray(series, dtype=getattr(dtype, "base", dtype)))  # in UTC
+    if dtype.kind in "biufc":
+        if isinstance(dtype, np.dtype):
+            return Column(np.asarray(series))
+        known = np.asarray(series.notna())  # Beside a missing cell, integers would become floats.
+        return Column(np.asarray(series.array[known]), _places(known))
+    if len(series) >= MANY_ROWS:
+        with suppress(TypeError, NotImplementedError):  # Lists in cells get a clearer error later.
+            places, distinct = series.array.factorize()
+            return Column(np.asarray(distinct, dtype=object), places)
+    return Column(np.asarray(series, dtype=object))
 
 
 def _polars_column(series: Any) -> Column:
-    if isinstance(series.dtype, sys.modules["polars"].Enum):
-        return Column(series.to_numpy(), is_categorical=True, order=tuple(series.dtype.categories))
-    return Column(series.to_numpy())
+    pl = sys.modules["polars"]
+    dtype = series.dtype
+    if dtype in (pl.String, pl.Categorical, pl.Enum) and len(series) >= MANY_ROWS:
+        text = series.cast(pl.String)
+        distinct = text.drop_nulls().unique()
+        codes = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
+        column = Column(distinct.to_numpy(), codes.to_numpy().astype(np.intp))
+    elif series.has_nulls():  # Beside a missing cell, integers would become floats.
+        column = Column(series.drop_nulls().to_numpy(), _places(series.is_not_null().to_numpy()))
+    else:
+        column = Column(series.to_numpy())
+    if dtype == pl.Enum:
+        return column._replace(is_categorical=True, order=tuple(dtype.categories))
+    return column
+
+
+def _places(known: Array) -> Array | None:
+    """Each row's index among the rows that are not missing."""
+    return None if known.all() else np.where(known, known.cumsum() - 1, -1)

@@ -23,10 +23,12 @@ from ensemble_lab._engine.estimator.validation import (
 from ensemble_lab._engine.estimator.weighting import hold_out
 from ensemble_lab._engine.histogram.binning import MAX_BINS, Binning
 from ensemble_lab._engine.histogram.categories import categorical_mask
+from ensemble_lab._engine.histogram.monotonic import read_directions
 from ensemble_lab._engine.histogram.rounds import Sample, boost_once, has_stalled
 from ensemble_lab._engine.histogram.splits import MIN_HESSIAN, Rules
 from ensemble_lab._engine.histogram.sums import BinnedTable
 from ensemble_lab._engine.histogram.trees import Predictor, Tree
+from ensemble_lab._engine.trees.grove import as_shares
 
 #: `early_stopping="auto"` stops early on tables with more rows than this.
 AUTO_STOPPING_ROWS = 10_000
@@ -62,6 +64,7 @@ class HistGradientBoosting(Estimator):
     max_features: float = 1.0
     max_bins: int = MAX_BINS
     categorical_features: Any = "from_dtype"
+    monotonic_cst: Any = None
     warm_start: bool = False
     early_stopping: bool | str = "auto"
     scoring: str = "loss"
@@ -107,7 +110,9 @@ class HistGradientBoosting(Estimator):
             matrix = self._matrix(X)
             targets = self._known_targets(y, len(matrix))
         else:
-            matrix = self._matrix(self._learn_table(X))
+            table = self._learn_table(X)
+            self._columns = self._columns.with_ids(table, self._categorical_mask())
+            matrix = self._matrix(table)
             targets = self._learn_targets(y, len(matrix))
             self._seed = int(make_rng(self.random_state).integers(2**63))
         weights = self._weights(targets, sample_weight)
@@ -137,7 +142,13 @@ class HistGradientBoosting(Estimator):
         check_integer("n_iter_no_change", self.n_iter_no_change)
         check_number("tol", self.tol, ends="[)")
 
+    def _categorical_mask(self) -> Array:
+        return categorical_mask(self.categorical_features, self._columns)
+
     def _rules(self, weights: Array) -> Rules:
+        directions = read_directions(self.monotonic_cst, self._columns, self._categorical_mask())
+        if directions is not None and len(getattr(self, "classes_", ())) > 2:
+            raise ValueError("monotonic_cst needs one score a row, so y can have only two classes")
         return Rules(
             max_leaf_nodes=_limit("max_leaf_nodes", self.max_leaf_nodes, minimum=2),
             max_depth=_limit("max_depth", self.max_depth, minimum=1),
@@ -146,6 +157,7 @@ class HistGradientBoosting(Estimator):
             min_hessian=MIN_HESSIAN * min(1.0, float(weights.mean())),
             l2=check_number("l2_regularization", self.l2_regularization, ends="[)"),
             max_features=check_number("max_features", self.max_features, high=1),
+            directions=directions,
         )
 
     def _check_resumable(self) -> None:
@@ -154,7 +166,7 @@ class HistGradientBoosting(Estimator):
                 f"With warm_start, max_iter must be at least the {self.n_iter_} rounds "
                 f"that the model has, got {self.max_iter}"
             )
-        is_categorical = categorical_mask(self.categorical_features, self._columns)
+        is_categorical = self._categorical_mask()
         same_categories = np.flatnonzero(is_categorical).tolist() == list(self._binning.categories)
         if self.max_bins != self._max_bins or not same_categories:
             raise ValueError(
@@ -195,7 +207,7 @@ class HistGradientBoosting(Estimator):
         """Make the model of no rounds: the bins and the first scores."""
         matrix, targets, weights, chosen = train
         self._start = self._first_scores(targets[chosen], weights[chosen])
-        is_categorical = categorical_mask(self.categorical_features, self._columns)
+        is_categorical = self._categorical_mask()
         self._max_bins = self.max_bins
         self._binning = Binning.learn(
             matrix, _unless_all_one(weights), chosen, is_categorical, self.max_bins, rng
@@ -282,4 +294,4 @@ class HistGradientBoosting(Estimator):
         features = np.concatenate([tree.feature for tree in self._trees])
         gains = np.concatenate([tree.gain for tree in self._trees])
         totals = np.bincount(features, gains, self.n_features_in_)
-        return totals / totals.sum() if totals.any() else totals
+        return as_shares(totals)

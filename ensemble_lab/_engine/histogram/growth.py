@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ensemble_lab._engine.estimator.validation import Array
+from ensemble_lab._engine.histogram.monotonic import Bounds
 from ensemble_lab._engine.histogram.rows import Rows
 from ensemble_lab._engine.histogram.splits import Choice, Rules, Search, Split
 from ensemble_lab._engine.histogram.sums import BinnedTable, Packed, Sums
@@ -41,6 +42,7 @@ class Grower:
         self.rules = rules
         self.search = Search(table, packed, rules, rng)
         self.sums: list[Sums] = [packed.total]
+        self.bounds = [Bounds()]
         self.splits: dict[int, Split] = {}
         self.gains: list[float] = []
         self.candidates: list[_Candidate] = []
@@ -60,6 +62,8 @@ class Grower:
         gain = np.zeros(len(self.sums))
         gain[list(self.splits)] = self.gains
         value = np.array([self.search.leaf_value(sums) for sums in self.sums])
+        if self.rules.directions is not None:
+            value = value.clip(*np.transpose(self.bounds))
         return Tree(self.table.binning, self.splits, value, self._node_weights(weights), gain)
 
     def by_row(self, by_node: Array) -> Array:
@@ -74,7 +78,7 @@ class Grower:
 
     def _offer(self, node: int, label: int, depth: int, rows: Rows, histogram: Array) -> None:
         """Queue a leaf, if it has a split with a gain."""
-        found = self.search.best(histogram, self.sums[node])
+        found = self.search.best(histogram, self.sums[node], self.bounds[node])
         if found is None:
             return
         gain, choice = found
@@ -88,6 +92,7 @@ class Grower:
         right_sums = self.sums[parent.node].minus(left_sums)
         left, right = len(self.sums), len(self.sums) + 1
         self.sums += [left_sums, right_sums]
+        self.bounds += self._bounds_below(parent.node, split.feature)
         self.splits[parent.node] = split
         self.gains.append(self.search.real_gain(parent.gain))
 
@@ -111,6 +116,14 @@ class Grower:
         if larger in growing:
             the_rest = np.subtract(parent.histogram, histogram, out=parent.histogram)
             self._offer(larger, parent.label, depth, parent.rows, the_rest)
+
+    def _bounds_below(self, node: int, feature: int) -> tuple[Bounds, Bounds]:
+        """The bounds of the two newest nodes, which that node's split has made."""
+        bounds = self.bounds[node]
+        if self.rules.directions is None:
+            return bounds, bounds
+        left, right = map(self.search.leaf_value, self.sums[-2:])
+        return bounds.of_children(self.rules.directions[feature], left, right)
 
     def _goes_right(self, rows: Rows, split: Split) -> Array:
         missing_bin = None

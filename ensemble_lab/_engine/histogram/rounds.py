@@ -12,6 +12,7 @@ from ensemble_lab._engine.estimator.losses import (
 from ensemble_lab._engine.estimator.validation import Array
 from ensemble_lab._engine.estimator.weighting import quantile_by_group
 from ensemble_lab._engine.histogram.growth import Grower
+from ensemble_lab._engine.histogram.monotonic import keep_in_order
 from ensemble_lab._engine.histogram.splits import Rules
 from ensemble_lab._engine.histogram.sums import BinnedTable, Packed
 from ensemble_lab._engine.histogram.trees import Predictor, Tree
@@ -85,6 +86,8 @@ def boost_once(
         if isinstance(train.loss, Quantile):
             leaves = grower.by_row(np.arange(len(tree.value)))
             _search_leaves(tree, leaves, train.loss.y - scores, train.weights, train.loss.alpha)
+            if rules.directions is not None:
+                keep_in_order(tree, rules.directions)
         tree.value *= rate
         scores += grower.by_row(tree.value)
         trees.append(tree)

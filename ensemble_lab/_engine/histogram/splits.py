@@ -8,6 +8,7 @@ import numpy as np
 
 from ensemble_lab._engine.estimator.validation import Array
 from ensemble_lab._engine.histogram.binning import MAX_BINS
+from ensemble_lab._engine.histogram.monotonic import Bounds
 from ensemble_lab._engine.histogram.sums import BinnedTable, Packed, Sums
 
 #: The least H that each side of a split must have. A leaf's value is divided by it.
@@ -22,6 +23,9 @@ CATEGORY_SMOOTHING = 10
 #: A category with less H than this many of the node's average rows is not placed by its own sums.
 MIN_CATEGORY_ROWS = 10
 
+#: The score of a split that is not allowed.
+REFUSED = -np.inf
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -33,6 +37,7 @@ class Rules:
     min_hessian: float
     l2: float
     max_features: float
+    directions: Array | None  # of the monotonic constraints, if there are any
 
 
 class Split(NamedTuple):
@@ -75,6 +80,8 @@ class Search:
         self.min_hessian = max(rules.min_hessian * packed.hessian_scale, 1)
         self.min_rows = rules.min_samples_leaf
         self.n_drawn = math.ceil(rules.max_features * table.n_features)
+        self.directions = rules.directions
+        self.value_scale = packed.hessian_scale / packed.gradient_scale
 
     def can_split(self, node: Sums) -> bool:
         """Whether the node is large enough for two children."""
@@ -83,25 +90,27 @@ class Search:
     def leaf_value(self, node: Sums) -> float:
         """-G / (H + l2). Only a root can have less than the least H."""
         value = -node.G / (max(node.H, self.min_hessian) + self.l2)
-        return value * (self.packed.hessian_scale / self.packed.gradient_scale)
+        return value * self.value_scale
 
     def real_gain(self, gain: float) -> float:
         """A gain from `best`, as a fall in the loss."""
         gradient_scale = self.packed.gradient_scale
         return gain / gradient_scale * (self.packed.hessian_scale / gradient_scale)
 
-    def best(self, histogram: Array, node: Sums) -> tuple[float, Choice] | None:
+    def best(self, histogram: Array, node: Sums, bounds: Bounds) -> tuple[float, Choice] | None:
         """The highest gain and its split; None if no split that the rules allow has a gain."""
         left_out = self._features_left_out()
         best = None
         if self.table.n_thresholds:
-            best = self._best_threshold(histogram, node, left_out)
+            best = self._best_threshold(histogram, node, bounds, left_out)
         if self.table.categorical:
-            other = self._best_set(histogram, node, left_out)
-            if best is None or other.score > best.score:
+            other = self._best_set(histogram, node, bounds, left_out)
+            if best is None or (other is not None and other.score > best.score):
                 best = other
         unsplit = node.G**2 / (node.H + self.search_l2)
-        if best is None or best.score <= unsplit * (1 + ROUNDING):
+        if self.directions is not None:
+            unsplit = -node.G * float(self._bounded_values(node.G, node.H, bounds))
+        if best is None or best.score <= unsplit + abs(unsplit) * ROUNDING:
             return None
         return (best.score - unsplit) / 2, best
 
@@ -124,21 +133,46 @@ class Search:
         scores += right_scores
         return scores
 
+    def _bounded_values(self, G: Any, H: Any, bounds: Bounds) -> Any:
+        """-G / (H + l2) within the bounds, in packed units."""
+        low, high = bounds.low / self.value_scale, bounds.high / self.value_scale
+        return np.clip(-G / (H + self.search_l2), low, high)
+
+    def _bounded_scores(self, left: Array, node: Sums, bounds: Bounds, directions: Any) -> Array:
+        """As `_scores`, under constraints. There too, a side with value v scores -G v."""
+        G_left, H_left = left[0], left[1]
+        G_right, H_right = node.G - G_left, node.H - H_left
+        v_left = self._bounded_values(G_left, H_left, bounds)
+        v_right = self._bounded_values(G_right, H_right, bounds)
+        is_allowed = (v_left != v_right) & (directions * (v_right - v_left) >= 0)
+        return np.where(is_allowed, -G_left * v_left - G_right * v_right, REFUSED)
+
     def _is_too_small(self, H_left: Any, n_left: Any, node: Sums) -> Any:
         """Whether a side of a split has too few rows or too little H. For numbers or arrays."""
         too_few_rows = (n_left < self.min_rows) | (n_left > node.n_rows - self.min_rows)
         return too_few_rows | (H_left < self.min_hessian) | (H_left > node.H - self.min_hessian)
 
-    def _best_threshold(self, histogram: Array, node: Sums, left_out: Array | None) -> Choice:
+    def _best_allowed(self, scores: Array, lefts: Array, node: Sums) -> int:
+        """The place of the highest score among the splits that leave both sides large enough."""
+        place = int(scores.argmax())
+        if self._is_too_small(lefts.item(1, place), lefts.item(2, place), node):  # rare if large
+            scores[self._is_too_small(lefts[1], lefts[2], node)] = REFUSED
+            place = int(scores.argmax())
+        return place
+
+    def _best_threshold(
+        self, histogram: Array, node: Sums, bounds: Bounds, left_out: Array | None
+    ) -> Choice:
         table = self.table
         lefts = histogram[:, : table.n_thresholds]
-        scores = self._scores(lefts, node)
+        if self.directions is None:
+            scores = self._scores(lefts, node)
+        else:
+            directions = self.directions[table.feature_of_place]
+            scores = self._bounded_scores(lefts, node, bounds, directions)
         if left_out is not None:
-            scores[left_out[table.feature_of_place]] = 0
-        place = int(scores.argmax())
-        if self._is_too_small(lefts.item(1, place), lefts.item(2, place), node):
-            scores[self._is_too_small(lefts[1], lefts[2], node)] = 0  # Large nodes rarely need it.
-            place = int(scores.argmax())
+            scores[left_out[table.feature_of_place]] = REFUSED
+        place = self._best_allowed(scores, lefts, node)
         feature = table.feature_of_place.item(place)
         left = Sums(*histogram[:, place].tolist())
         missing_place = table.missing_place.get(feature)
@@ -149,38 +183,54 @@ class Search:
         split = Split(feature, table.bin_of_place.item(place), missing_right, None)
         return Choice(scores.item(place), split, left)
 
-    def _best_set(self, histogram: Array, node: Sums, left_out: Array | None) -> Choice:
+    def _best_set(
+        self, histogram: Array, node: Sums, bounds: Bounds, left_out: Array | None
+    ) -> Choice | None:
         """Sort each feature's categories by G / H, and try sending either end of that order left.
 
         The left side takes at most half of them, so the rare ones stay with the majority.
         """
-        features = self.table.categorical
-        sums = histogram[:, self.table.n_thresholds :].reshape(3, len(features), -1)
-        G, H, counts = sums
-        is_common = H * node.n_rows >= MIN_CATEGORY_ROWS * node.H
-        ratio = G / (H + CATEGORY_SMOOTHING * self.packed.hessian_scale)
-        half_width = (sums.shape[2] + 1) // 2
-        keys = np.where(is_common, np.stack([ratio, -ratio]), np.inf)
-        order = keys.argsort(axis=2, kind="stable")[:, :, :half_width]  # (ends, features, bins)
-        lefts = sums[:, np.arange(len(features))[:, None], order].cumsum(axis=3)
-
-        scores = self._scores(lefts, node)
-        scores[self._is_too_small(lefts[1], lefts[2], node)] = 0
-        n_common = is_common.sum(axis=1, keepdims=True)
-        most_left = np.stack([n_common + 1, n_common - 1]) // 2
-        scores[(np.arange(half_width) >= most_left) | (n_common < 2)] = 0
+        table = self.table
+        sums = histogram[:, table.n_thresholds :]
+        is_common = sums[1] * node.n_rows >= MIN_CATEGORY_ROWS * node.H
         if left_out is not None:
-            scores[:, left_out[features]] = 0
-        end, index, last = np.unravel_index(scores.argmax(), scores.shape)
+            is_common &= ~left_out[table.feature_of_category]
+        common = is_common.nonzero()[0]
+        if len(common) < 2:
+            return None
+        feature = table.feature_of_category[common]
+        ratio = sums[0][common] / (sums[1][common] + CATEGORY_SMOOTHING * self.packed.hessian_scale)
+        order = common[np.lexsort((ratio, feature))]
 
-        left = Sums(*lefts[:, end, index, last].tolist())
+        # One candidate for each category: the left side runs from it to the nearer end.
+        position = np.arange(len(order))
+        first = feature.searchsorted(feature)
+        end = feature.searchsorted(feature, side="right")
+        past_middle = 2 * position + 1 - first - end
+        is_low = past_middle <= 0
+        start = np.where(is_low, first, position)
+        stop = np.where(is_low, position + 1, end)
+        running = np.zeros((3, len(order) + 1), dtype=np.int64)  # As floats, these would round.
+        np.add.accumulate(sums.take(order, axis=1).astype(np.int64), axis=1, out=running[:, 1:])
+        lefts = (running.take(stop, axis=1) - running.take(start, axis=1)).astype(float)
+
+        if self.directions is None:
+            scores = self._scores(lefts, node)
+        else:
+            scores = self._bounded_scores(lefts, node, bounds, directions=0)
+        # Exactly half go left only from the low end, and a lone category does not go at all.
+        scores[(past_middle == 1) | (end - first == 1)] = REFUSED
+        best = self._best_allowed(scores, lefts, node)
+
+        left = Sums(*lefts[:, best].tolist())
+        chosen = feature.item(best)
         right_bins = np.ones(MAX_BINS + 1, dtype=bool)
-        right_bins[order[end, index, : last + 1]] = False
-        missing_bin = self.table.binning.missing_bin[features[index]]
-        if not counts[index, missing_bin]:
+        right_bins[table.bin_of_category[order[start[best] : stop[best]]]] = False
+        missing_bin = table.binning.missing_bin[chosen]
+        if not histogram[2, table.missing_place[chosen]]:
             right_bins[missing_bin] = _right_is_larger(left, node)
-        split = Split(features[index], 0, bool(right_bins[missing_bin]), right_bins)
-        return Choice(float(scores[end, index, last]), split, left)
+        split = Split(chosen, 0, bool(right_bins[missing_bin]), right_bins)
+        return Choice(scores.item(best), split, left)
 
 
 def _right_is_larger(left: Sums, node: Sums) -> bool:

@@ -85,7 +85,7 @@ class BinnedTable:
     A histogram has shape (3, places). Its first `n_thresholds` places are the splits of the ordered
     features, and hold the sums of the left side. A feature with missing cells appears twice: with
     them after its last bin, and with them before its first. The other places hold the sums of each
-    bin of the categorical features, all filled up to one width.
+    bin of the categorical features.
     """
 
     def __init__(self, bins: Array, binning: Binning) -> None:
@@ -95,11 +95,11 @@ class BinnedTable:
         self.has_missing = bins.max(axis=1) == binning.missing_bin
         self.categorical = list(binning.categories)
 
-        # The rows are added into slots: one for each bin of each feature, and a last that stays 0.
+        # The rows are added into slots: one for each bin of each feature.
         widths = binning.missing_bin.astype(np.intp) + 1
         self._first_slot = widths.cumsum() - widths
-        self._slots = np.zeros(widths.sum() + 1, dtype=complex)
-        self._slots_by_feature = np.split(self._slots[:-1], self._first_slot[1:])
+        self._slots = np.zeros(widths.sum(), dtype=complex)
+        self._slots_by_feature = np.split(self._slots, self._first_slot[1:])
         self._first_slots_by_strip = np.split(
             self._first_slot, range(STRIP_FEATURES, self.n_features, STRIP_FEATURES)
         )
@@ -129,11 +129,16 @@ class BinnedTable:
         return self._first_slot[self.feature_of_place] + self.bin_of_place
 
     def _place_categories(self) -> Array:
-        """The slots of the categorical features' bins."""
-        missing_bin = self.binning.missing_bin[self.categorical, None]
-        bins = np.arange(int(missing_bin.max(initial=0)) + 1)
-        slots = self._first_slot[self.categorical, None] + bins
-        return np.where(bins <= missing_bin, slots, len(self._slots) - 1).ravel()
+        """Lay out the categorical features after them, and return the slot of each place."""
+        features: list[int] = []
+        bins: list[int] = []
+        for j in self.categorical:
+            bins += range(self.binning.missing_bin.item(j) + 1)
+            features += [j] * (len(bins) - len(features))
+            self.missing_place[j] = self.n_thresholds + len(bins) - 1
+        self.feature_of_category = np.array(features, dtype=np.intp)
+        self.bin_of_category = np.array(bins, dtype=np.intp)
+        return self._first_slot[self.feature_of_category] + self.bin_of_category
 
     def histogram(self, rows: Rows) -> Array:
         """The histogram of rows that have not been split yet."""

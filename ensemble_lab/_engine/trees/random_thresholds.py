@@ -30,7 +30,8 @@ def search(level: Level, features: Array, rng: np.random.Generator) -> Splits:
     goes_right = x > level.of_samples(threshold)
     if table.unordered.any():  # the first category from a random point on goes right alone
         unordered = table.unordered[features]
-        point = low - 1 + fraction * (high - low + 1)
+        span = np.where(unordered, high, low) - low + 1  # Between numbers it could overflow.
+        point = low - 1 + fraction * span
         from_point = np.where(x >= level.of_samples(point), x, np.nan)
         threshold = np.where(unordered, level.by_node(np.fmin, from_point, empty=np.nan), threshold)
         is_that_category = x == level.of_samples(threshold)
