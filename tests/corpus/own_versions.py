@@ -36,10 +36,12 @@ class Student:
         trials = [Trial(case, self.outcome(mistake, number, case), fresh) for case, fresh in cases]
         return [trial for trial in trials if "value" in trial.outcome or not mistake.raises]
 
-    def verdict(self, mistake, number):
+    def verdict(self, mistake, number, shrinks=True):
         """The verdict on the mistake's version with that number."""
 
         def try_smaller(case):
+            if not shrinks:
+                return []
             if id(case) not in self.smaller:
                 smaller = self.question.shrink(case) if self.question.shrink else []
                 self.smaller[id(case)] = [(each, False) for each in smaller]

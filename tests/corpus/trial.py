@@ -57,7 +57,10 @@ def mark(suite: Suite, version: Version) -> Verdict:
 def mark_both(hidden: Suite, visible: Suite, version: Version) -> tuple[Verdict, Verdict]:
     """The verdicts of both checks, with each input tried once: the visible cases come first."""
     function = version.function
-    observe = cache(in_process(namespace(hidden.assignment, **{function: version.source})))
+    names = namespace(hidden.assignment, **{function: version.source})
+    if function in ("grow_tree", "fit_forest"):
+        names["information_gain"] = _remembering(names["information_gain"])
+    observe = cache(in_process(names))
     seen = dict(observe(hidden.full_request(function)))
     if "outcomes" in seen:
         seen["outcomes"] = seen["outcomes"][: len(visible.cases(function))]
@@ -67,6 +70,19 @@ def mark_both(hidden: Suite, visible: Suite, version: Version) -> tuple[Verdict,
 
     known = _right_verdicts(hidden)
     return hidden.check(function, observe, known), visible.check(function, observe_visible, known)
+
+
+def _remembering(information_gain: Any) -> Any:
+    """The model answer, made quicker for the many tiny trees that ask for the same gains."""
+    known = {}
+
+    def gain(y: np.ndarray, goes_left: np.ndarray) -> float:
+        key = y.dtype, y.shape, y.tobytes(), goes_left.shape, goes_left.tobytes()
+        if key not in known:
+            known[key] = information_gain(y, goes_left)
+        return known[key]
+
+    return gain
 
 
 def _right_verdicts(suite: Suite) -> dict[str, Verdict]:

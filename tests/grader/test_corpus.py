@@ -78,15 +78,16 @@ def test_wrong_versions_are_caught_and_named_by_both_checks(assignment, function
 def test_each_wrong_version_in_a_diagnosis_is_given_that_diagnosis(assignment, function):
     visible = Student(suite(assignment, None), function)
     hidden = Student(suite(assignment), function)
-    for mistake in visible.question.mistakes:
-        for number in range(len(mistake.versions)):
-            verdict = visible.verdict(mistake, number)
+    for mistake in filter(lambda mistake: mistake.versions, visible.question.mistakes):
+        # Shrinking takes most of the time, so only the first version's input is shrunk.
+        shown = visible.verdict(mistake, 0)
+        numbers = range(1, len(mistake.versions))
+        verdicts = [shown, *(visible.verdict(mistake, n, shrinks=False) for n in numbers)]
+        for number, verdict in enumerate([*verdicts, hidden.verdict(mistake, 0, shrinks=False)]):
             assert verdict.fraction < 1, (mistake.id, number)
             assert mistake.id in [d.id for d in verdict.diagnoses], (mistake.id, number)
-            if mistake.id != "mask-of-another-layer":  # It can take three hidden layers to show.
-                assert_is_shown_in_full(assignment, verdict)
-        if mistake.versions:
-            assert mistake.id in [d.id for d in hidden.verdict(mistake, 0).diagnoses]
+        if mistake.id != "mask-of-another-layer":  # It can take three hidden layers to show.
+            assert_is_shown_in_full(assignment, shown)
 
 
 def test_every_other_diagnosis_is_given_to_a_sample_answer():
