@@ -1,10 +1,13 @@
-"""A program written against a release keeps working.
+"""A program that follows the docs of a release keeps working.
 
-`public.txt` lists what has been released. Add a line when you make something public, or give it
-another parameter. Never change or remove a line.
+`public.txt` lists the names on the API page, and the commands. Add a line when you make something
+public, or give it another parameter. Remove a line only if users gain, and then give the upgrade
+step in `CHANGELOG.md`.
 """
 
 import inspect
+import re
+import tomllib
 from pathlib import Path
 
 import ensemble_lab
@@ -71,3 +74,9 @@ def test_every_call_that_was_allowed_still_is():
         added = set(now[name]) - set(before)
         assert set(before) <= set(now[name]), name
         assert all("=" in word or word.startswith("*-") for word in added), name
+
+
+def test_the_changelog_opens_with_this_version():
+    root = Path(__file__).parents[2]
+    version = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert re.findall(r"(?m)^## (.+)", (root / "CHANGELOG.md").read_text("utf-8"))[0] == version

@@ -12,6 +12,10 @@ reworded, and two questions were reweighted. Student 1 is late, and has a part o
 adjustment, a comment and a flag. Student 2 has a mistake, and an extension in Moodle. Student 3
 changed an answer after it was marked. `problems-1` is graded and marked. Student 1's model answers
 to `newton` have not been graded.
+
+`format-2.tar.xz`: `voting` came from Blackboard, in two collections. Student 1 is late, and was
+marked on a file beside the notebook. Student 2 changed an answer after it was marked. In
+`problems-1`, a marker gave the points for what students 1 and 2 typed. Student 3's entry waits.
 """
 
 import tarfile
@@ -28,7 +32,7 @@ from ensemble_lab.cli import main
 from tests.teaching.classroom.marking import Marker
 from tests.teaching.classroom.samples import by_student, exported, nbgrader, pages
 
-FIRST_RELEASE, WITH_RUBRICS = "format-1", "format-1-with-rubrics"
+FIRST_RELEASE, WITH_RUBRICS, FORMAT_2 = "format-1", "format-1-with-rubrics", "format-2"
 
 
 @pytest.fixture
@@ -50,6 +54,8 @@ def course(request, tmp_path, monkeypatch):
         (FIRST_RELEASE, "voting", ["86", "60", ""]),
         (WITH_RUBRICS, "voting", ["68.5", "55.5", "72.5"]),
         (WITH_RUBRICS, "problems-1", ["26", "14", ""]),
+        (FORMAT_2, "voting", ["84", "80", "80"]),
+        (FORMAT_2, "problems-1", ["22", "22", "20"]),
     ],
     indirect=["course"],
 )
@@ -75,6 +81,7 @@ def test_marks_comments_and_penalties_are_as_they_were(course, name, scores, reg
     [
         (FIRST_RELEASE, "Say why the curve levels off."),
         (WITH_RUBRICS, "The three figures, from their own run."),
+        (FORMAT_2, "Found in your file."),
     ],
     indirect=["course"],
 )
@@ -98,6 +105,14 @@ def test_marking_goes_on_where_it_stopped(course):
     marker.edit_item(1, points="1")
     assert main(["export", "voting"]) == 0
     assert exported(course)["student-001"]["score"] == "67.5"
+
+
+@pytest.mark.parametrize("course", [FORMAT_2], indirect=["course"])
+def test_a_stored_collection_is_taken_back_and_the_earlier_mark_counts_again(course):
+    assert main(["collect", "voting", "--undo"]) == main(["grade", "voting"]) == 0
+    assert main(["export", "voting"]) == 0
+    row = exported(course)["student-002"]
+    assert (row["status"], row["score"]) == ("marked", "82")
 
 
 @pytest.mark.parametrize(

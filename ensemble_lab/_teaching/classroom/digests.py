@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ensemble_lab._grader.folders import PACKAGE, grading_files
+from ensemble_lab._grader.folders import PACKAGE, content_root, grading_files
 from ensemble_lab._grader.runner.files import files_in
 
 
@@ -49,4 +49,6 @@ def folder_digest(folder: Path) -> str:
 def package_digest() -> str:
     """A digest of Python's and NumPy's versions, and of the code and data that give marks."""
     code = files_digest(PACKAGE, grading_files())
-    return value_digest([sys.version_info[:2], np.__version__, code])
+    exercises = content_root() / "exercises"  # A plain question's check is stated there.
+    texts = files_digest(exercises, exercises.glob("*.md"))
+    return value_digest([sys.version_info[:2], np.__version__, code, texts])

@@ -36,7 +36,9 @@ def run(args: argparse.Namespace) -> int:
     from ensemble_lab._teaching.classroom.grade.summary import summary_lines
 
     try:
-        summary = grade_class(course, args.name, args.jobs, args.force, progress=True)
+        summary = grade_class(
+            course, args.name, args.jobs, args.force, progress=sys.stderr.isatty()
+        )
     except KeyboardInterrupt:
         print("Stopped. Run the same command again to carry on.", file=sys.stderr)
         raise
