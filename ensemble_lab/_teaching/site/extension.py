@@ -6,13 +6,14 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
+from logging import WARNING, Handler, LogRecord, getLogger
 from pathlib import Path
 from typing import Any
 
 from docutils import nodes
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from pybtex.database import parse_file
-from sphinx.application import Sphinx
+from sphinx.application import ENV_PICKLE_FILENAME, Sphinx
 from sphinx.config import Config
 from sphinx.util import logging
 from sphinxcontrib.bibtex.plugin import register_plugin
@@ -113,10 +114,9 @@ def _generate(app: Sphinx, page: str, source: list[str]) -> None:
         source[0] += practice.section(_CHAPTER_PAGES[page])
 
 
-def _load_mathjax(app: Sphinx, _doctree: nodes.document) -> None:
+def _load_mathjax(app: Sphinx, page: str, *_: object) -> None:
     """Sphinx loads MathJax for a page in which it found a formula, and cannot see the problems'."""
-    if app.env.docname in _CHAPTER_PAGES:
-        app.env.domaindata["math"]["has_equations"][app.env.docname] = True
+    app.set_html_assets_policy("always" if page in _CHAPTER_PAGES else "per_page")
 
 
 def _offer_notebook(app: Sphinx, doctree: nodes.document) -> None:
@@ -174,10 +174,25 @@ def _finish(app: Sphinx, error: Exception | None) -> None:
         size = Path(app.outdir, f"{page}.html").stat().st_size
         if size > _MOST_PAGE_BYTES:
             _LOG.warning("%.2f MB is over a page's limit of 2 MB", size / 1e6, location=page)
-    if app._warncount:
-        # Warnings are errors under any command, and a rebuild must meet them again.
-        app.statuscode = 1
-        Path(app.doctreedir, "environment.pickle").unlink(missing_ok=True)
+
+
+class _WarningsAreErrors(Handler):
+    """A warning fails the build, whichever command started it."""
+
+    def __init__(self, app: Sphinx) -> None:
+        super().__init__(WARNING)
+        self.app = app
+
+    def emit(self, record: LogRecord) -> None:
+        kind = getattr(record, "type", ""), getattr(record, "subtype", "")
+        if not logging.is_suppressed_warning(*kind, self.app.config.suppress_warnings):
+            self.app.statuscode = 1
+
+
+def _forget_failed_build(app: Sphinx, _error: Exception | None) -> None:
+    """A rebuild must read every page again, and so meet the same warnings."""
+    if app.statuscode:
+        Path(app.doctreedir, ENV_PICKLE_FILENAME).unlink(missing_ok=True)
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
@@ -188,6 +203,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("terms_linked_by_hand", [], "html")
     app.add_config_value("chapter_cache", "", "env")
     app.add_config_value("package_fingerprint", "", "env")
+    getLogger("sphinx").addHandler(_WarningsAreErrors(app))
     register_plugin("sphinxcontrib.bibtex.style.referencing", "round", _RoundCitations)
     app.add_directive("quiz", QuizDirective)
     app.add_directive("practice", practice.PracticeDirective)
@@ -195,8 +211,9 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("builder-inited", _confine_output, priority=900)
     app.connect("env-before-read-docs", _run_pages)
     app.connect("source-read", _generate)
-    app.connect("doctree-read", _load_mathjax)
+    app.connect("html-page-context", _load_mathjax, priority=100)
     app.connect("doctree-read", _offer_notebook)
     app.connect("doctree-resolved", _add_links)
     app.connect("build-finished", _finish, priority=900)
+    app.connect("build-finished", _forget_failed_build, priority=901)
     return {"parallel_read_safe": True}

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 from urllib.parse import urlencode
 
 from docutils import nodes
@@ -68,13 +67,12 @@ def _link_terms(app: Sphinx, doctree: nodes.document, page: str) -> None:
 
 def _api_entries(app: Sphinx) -> dict[str, tuple[str, str]]:
     """The page and anchor for each way of writing a public name that fits only one entry."""
-    python: Any = app.env.domains["py"]
     fits = defaultdict(list)
-    for name, entry in python.objects.items():
+    for name, _, kind, page, anchor, _ in app.env.get_domain("py").get_objects():
         parts = name.split(".")
-        shortest = 2 if entry.objtype in ("method", "attribute") else 1
+        shortest = 2 if kind in ("method", "attribute") else 1
         for length in range(shortest, len(parts) + 1):
-            fits[".".join(parts[-length:])].append((entry.docname, entry.node_id))
+            fits[".".join(parts[-length:])].append((page, anchor))
     return {
         name: targets[0]
         for name, targets in fits.items()
