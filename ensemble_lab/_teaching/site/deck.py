@@ -7,12 +7,11 @@ import copy
 import re
 from collections.abc import Mapping
 from html import escape
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bs4 import BeautifulSoup, Tag
-from markdown_it import MarkdownIt
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from ensemble_lab._teaching.markup import markdown_parser
 from ensemble_lab._teaching.site.execution import ChapterError, fill_numbers
 
 #: What a line such as `@figure WORDS` can show, and where that is in a chapter.
@@ -41,12 +40,14 @@ class Slide(NamedTuple):
     minutes: float
 
 
-def _formula(tex: str, options: Mapping[str, Any]) -> str:
-    return rf"\[{escape(tex)}\]" if options["display_mode"] else rf"\({escape(tex)}\)"
+def _formula(tex: str, display: bool) -> str:
+    if display:
+        return rf'<div class="math">\[{escape(tex)}\]</div>'
+    return rf'<span class="math">\({escape(tex)}\)</span>'
 
 
-_MARKDOWN = MarkdownIt("commonmark", {"typographer": True}).enable(["table", "smartquotes"])
-_MARKDOWN.use(dollarmath_plugin, renderer=_formula, allow_labels=False)
+_MARKDOWN = markdown_parser(_formula).enable("smartquotes")
+_MARKDOWN.options["typographer"] = True
 
 
 def _plain(text: str) -> str:

@@ -2,19 +2,16 @@
 
 import base64
 import json
-from functools import partial
 from html import escape
 
 from docutils import nodes
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from sphinx.util.docutils import SphinxDirective
 
 from ensemble_lab._grader.sections import is_known
 from ensemble_lab._grader.typed import grammar
+from ensemble_lab._teaching.markup import problem_parser, templates, tex_pieces
 from ensemble_lab._teaching.problems import Figure, Part, Problem, generators
 from ensemble_lab._teaching.problems.instances import practice
-from ensemble_lab._teaching.problems.markup import inline_html, to_html
-from ensemble_lab._teaching.site.mathjax import formula
 
 HEADING = "Practice problems"
 _ANCHOR = "practice-problems"
@@ -25,17 +22,17 @@ def _as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).replace("</", r"<\/").replace("<!", r"\u003c!")
 
 
-_TEMPLATES = Environment(
-    loader=PackageLoader("ensemble_lab._teaching.site"),
-    extensions=["jinja2.ext.do"],
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.filters["as_json"] = _as_json
-_TEMPLATES.filters["blocks"] = partial(to_html, formula=formula)
-_TEMPLATES.filters["line"] = partial(inline_html, formula=formula)
+def formula(tex: str, display: bool = False) -> str:
+    """TeX for MathJax, in pieces between which a narrow screen can start a new line."""
+    if display:
+        return f'<span class="math wide">\\[{escape(tex)}\\]</span>'
+    pieces = map(escape, tex_pieces(tex))
+    return "<wbr>".join(f'<span class="math">\\({piece}\\)</span>' for piece in pieces)
+
+
+_MARKDOWN = problem_parser(formula)
+_TEMPLATES = templates("site/templates")
+_TEMPLATES.filters.update(as_json=_as_json, blocks=_MARKDOWN.render, line=_MARKDOWN.renderInline)
 
 
 def section(chapter: int) -> str:

@@ -7,15 +7,14 @@ from importlib import metadata
 from itertools import accumulate
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader
-
 from ensemble_lab._grader.sections import CHAPTERS
+from ensemble_lab._teaching.markup import templates
 from ensemble_lab._teaching.site.deck import read_deck
 from ensemble_lab._teaching.site.execution import ChapterError
 
 LECTURE_MINUTES = 50
 _REVEAL_FILES = "LICENSE", "dist/reveal.css", "dist/reveal.js", "plugin/notes/notes.js"
-_TEMPLATES = Environment(loader=PackageLoader("ensemble_lab._teaching.site"), autoescape=True)
+_TEMPLATES = templates("site/templates")
 
 
 def copy_reveal(site: Path) -> None:

@@ -86,15 +86,19 @@ def test_a_hand_mark_reaches_the_export_and_survives_a_regrade(graded, lab, tmp_
     ("written", "shown"),
     [
         ("**So** $a<b$", "<p><strong>So</strong> $a&lt;b$</p>"),
-        ("[a](https://example.org)", '<a href="https://example.org" rel="noopener noreferrer">a'),
-        ("[b](page.html) [c](data:text/html,x)", '<a rel="noopener noreferrer">b</a> <a rel='),
-        ("![far](https://example.org/a.png)", '<img alt="far">'),
+        ("[a](https://example.org)", '<a href="https://example.org" target="_blank"'),
+        (
+            "[b](page.html) [c](data:text/html,x)",
+            '<a target="_blank" rel="noopener noreferrer">b</a> [c]',
+        ),
+        ("![far](https://example.org/a.png)", "[A picture that is not in the notebook: https:"),
         ("if x <y and z> w", "if x &lt;y and z&gt; w"),
         ("<details><summary>Hint</summary>Sort.</details>", "<summary>Hint</summary>"),
-        ('<b id="test_majority_vote" onclick="f()">x</b>', "<b>x</b>"),
+        ('<b id="test_majority_vote" onclick="f()">x</b>', "&lt;b id="),
         ("<script>f()</script>\n\n<iframe src='page.html'></iframe>", "f()"),
         ("![plot](attachment:a.png)", '<img src="data:image/png;base64,AAAA" alt="plot">'),
-        ("![lost](attachment:b.png) <b>", "<pre>![lost](attachment:b.png) &lt;b&gt;</pre>"),
+        ("![lost](attachment:b.png)", "not in the notebook: attachment:b.png"),
+        ('<img src="data:image/svg+xml;base64,AAAA" alt="A tree">', "<p>A tree</p>"),
     ],
 )
 def test_a_written_answer_keeps_its_formatting_and_nothing_that_acts(written, shown):

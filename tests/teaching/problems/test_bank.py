@@ -12,8 +12,9 @@ from pathlib import Path
 import pytest
 
 from ensemble_lab._grader.sections import CHAPTERS
+from ensemble_lab._teaching.classroom.mathml import formula
+from ensemble_lab._teaching.markup import problem_parser
 from ensemble_lab._teaching.problems import Mistake, Step, generate, generators
-from ensemble_lab._teaching.problems.markup import to_html
 from tests.teaching.problems.bank.audit import audit
 from tests.teaching.problems.bank.tools import ROUTES
 
@@ -58,7 +59,7 @@ def test_a_typical_mistake_is_explained(generator):
 @each_generator
 def test_all_text_can_be_shown(generator):
     for text in texts(problems(generator)[0]):
-        page = to_html(text)
+        page = problem_parser(formula).render(text)
         assert not re.search(r"[$\\]|np\.(int|float|str)|\d\.\d{5}", page), text
 
 

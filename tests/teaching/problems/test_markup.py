@@ -5,10 +5,12 @@ import re
 import pytest
 from bs4 import BeautifulSoup
 
+from ensemble_lab._teaching.classroom.mathml import formula
+from ensemble_lab._teaching.markup import problem_parser, tex_pieces
 from ensemble_lab._teaching.problems import generators
-from ensemble_lab._teaching.problems.markup import inline_html, to_html
-from ensemble_lab._teaching.problems.mathml import formula
-from ensemble_lab._teaching.site import mathjax
+from ensemble_lab._teaching.site import practice
+
+to_html = problem_parser(formula).render
 
 
 def soup(html):
@@ -23,10 +25,10 @@ def test_tables_code_and_formulas_are_shown():
     assert page.select_one("td math").text == "y"
     assert page.select_one("math[display=block] msup")
     assert page.pre.text == "$c$ < 1\n"
-    assert inline_html("*a* and b") == "<em>a</em> and b"
+    assert problem_parser(formula).renderInline("*a* and b") == "<em>a</em> and b"
 
 
-@pytest.mark.parametrize("show", [formula, mathjax.formula], ids=["MathML", "MathJax"])
+@pytest.mark.parametrize("show", [formula, practice.formula], ids=["MathML", "MathJax"])
 @pytest.mark.parametrize(
     "text",
     [
@@ -39,7 +41,7 @@ def test_tables_code_and_formulas_are_shown():
     ],
 )
 def test_markup_in_a_text_stays_text(text, show):
-    page = soup(to_html(text, show))
+    page = soup(problem_parser(show).render(text))
     assert page.text.strip()
     assert not page.select("script, img, a, b, [href], [src], [style], .problem")
 
@@ -56,14 +58,25 @@ def test_a_sign_touches_its_number_and_a_function_stands_apart():
 
 def test_a_long_formula_can_break_after_an_operator_but_not_after_a_sign():
     tex = r"0.125 \times 0.25 + \frac{1 + 2 + 3 + 4 + 5 + 6}{7} = -0.12345 - 1"
-    assert [tag.text[-1] for tag in soup(formula(tex)).select("math")] == ["+", "=", "−", "1"]
-    assert list(mathjax.pieces(tex)) == [
+    assert [tag.text[-1] for tag in soup(formula(tex)).select("math")] == ["+", "=", "1"]
+    assert list(tex_pieces(tex)) == [
         r"0.125 \times 0.25 +{}",
         r"\frac{1 + 2 + 3 + 4 + 5 + 6}{7} ={}",
         "-0.12345 - 1",
     ]
-    whole = r"\left( 1000 + 2000 + 3000 + 4000 \right)"
-    assert list(mathjax.pieces(whole)) == [whole]
+
+
+@pytest.mark.parametrize(
+    "tex",
+    [
+        r"\left( 1000 + 2000 + 3000 + 4000 \right)",
+        r"1000 + 2000 + 3000 \over 4000",
+        r"1000 + 2000 + 3000 \choose2",
+        r"\sqrt[1000 + 2000 + 3000]{2}",
+    ],
+)
+def test_a_formula_is_not_cut_where_that_would_change_it(tex):
+    assert list(tex_pieces(tex)) == [tex]
 
 
 @pytest.mark.parametrize("generator", generators(), ids=lambda generator: generator.id)

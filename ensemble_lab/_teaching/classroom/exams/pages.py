@@ -2,13 +2,12 @@
 
 import math
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from ensemble_lab._grader.typed.grammar import SLACK
 from ensemble_lab._teaching.classroom.exams.chapters import in_words
 from ensemble_lab._teaching.classroom.exams.exam import Exam, Version
+from ensemble_lab._teaching.classroom.mathml import MATHS_CSS, formula
+from ensemble_lab._teaching.markup import problem_parser, templates
 from ensemble_lab._teaching.problems import Part
-from ensemble_lab._teaching.problems.markup import MATHS_CSS, inline_html, to_html
 
 
 def shown(part: Part, value: float | str) -> str:
@@ -31,14 +30,9 @@ def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
-_TEMPLATES = Environment(
-    loader=PackageLoader("ensemble_lab._teaching.classroom.exams"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.filters.update(blocks=to_html, line=inline_html, counted=counted)
+_MARKDOWN = problem_parser(formula)
+_TEMPLATES = templates("classroom/exams/templates")
+_TEMPLATES.filters.update(blocks=_MARKDOWN.render, line=_MARKDOWN.renderInline, counted=counted)
 _TEMPLATES.globals.update(shown=shown, accepted=accepted, in_words=in_words, maths_css=MATHS_CSS)
 
 

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
 from tornado.web import Application, RequestHandler
@@ -20,6 +19,7 @@ from ensemble_lab._teaching.classroom.marking.actions import ACTIONS
 from ensemble_lab._teaching.classroom.marking.answer import Conflict
 from ensemble_lab._teaching.classroom.marking.assignment import Assignment, GradebookUnavailable
 from ensemble_lab._teaching.classroom.publish.rich_text import FORMULA_CSS
+from ensemble_lab._teaching.markup import templates
 
 #: A browser keeps unsaved work by port, so a restart on the same one finds it again.
 USUAL_PORT = 8642
@@ -103,9 +103,8 @@ class _Action(_Handler):
 
 
 def _page(assignment: Assignment, nonce: str) -> str:
-    loader = PackageLoader("ensemble_lab._teaching.classroom.marking", "page")
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    return environment.get_template("page.html").render(
+    page = templates("classroom/marking/page").get_template("page.html")
+    return page.render(
         name=assignment.name,
         key=value_digest([str(assignment.course.root), assignment.name]),
         nonce=nonce,

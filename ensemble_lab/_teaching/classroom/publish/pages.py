@@ -1,38 +1,25 @@
 """What the feedback pages and the class report share: templates, and notebooks read as data."""
 
 import json
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ensemble_lab._grader.sections import find_section, is_known
 from ensemble_lab._teaching.classroom.lms.sheets import marks_text
 from ensemble_lab._teaching.classroom.publish.rich_text import FORMULA_CSS, rich_line, rich_text
+from ensemble_lab._teaching.markup import templates
 
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("ensemble_lab._teaching.classroom.publish"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["marks"] = marks_text
-    environment.globals.update(
-        find_section=find_section, is_known=is_known, maths_css=Markup(FORMULA_CSS)
-    )
-    environment.globals.update(rich_line=rich_line, rich_text=rich_text)
-    return environment
+_TEMPLATES = templates("classroom/publish/templates")
+_TEMPLATES.filters["marks"] = marks_text
+_TEMPLATES.globals.update(find_section=find_section, is_known=is_known)
+_TEMPLATES.globals.update(rich_line=rich_line, rich_text=rich_text, maths_css=Markup(FORMULA_CSS))
 
 
 def render(template: str, **values: Any) -> str:
     """A page in which every value is escaped, and which can be encoded whatever they held."""
-    page = _environment().get_template(template).render(values)
+    page = _TEMPLATES.get_template(template).render(values)
     return page.encode("utf-8", errors="replace").decode("utf-8")
 
 

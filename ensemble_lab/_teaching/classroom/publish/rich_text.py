@@ -16,10 +16,9 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from ensemble_lab._teaching.problems.markup import MATHS_CSS
-from ensemble_lab._teaching.problems.mathml import formula
+from ensemble_lab._teaching.classroom.mathml import MATHS_CSS, formula
+from ensemble_lab._teaching.markup import markdown_parser
 
 #: Longer text, and a longer formula, are shown as they were typed: converting them is slow.
 _MOST_TEXT = 30_000
@@ -147,9 +146,8 @@ def _maths(_: Any, tokens: Sequence[Token], at: int, __: Any, env: dict[str, Any
     # The converter knows one of the environments that align equations.
     tex = re.sub(r"(\\(?:begin|end))\{(?:align|aligned|eqnarray)\*?\}", r"\1{align*}", tex)
     if display and len(tex) > _LONG_TEX and "\\begin" not in tex:
-        return (
-            f'<span class="long-formula">{formula(tex)}</span>'  # In this form its line can break.
-        )
+        # A formula inside a line can break, and a displayed one cannot.
+        return f'<span class="long-formula">{formula(tex)}</span>'
     return formula(tex, display)
 
 
@@ -169,9 +167,8 @@ def _tex_without_dollars(state: StateInline, silent: bool) -> bool:
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    parser = markdown_parser(formula).enable("strikethrough").use(amsmath_plugin)
     parser.disable(["html_block", "reference"])
-    parser.use(dollarmath_plugin, allow_labels=False, double_inline=True).use(amsmath_plugin)
     parser.inline.ruler.before("escape", "tex_without_dollars", _tex_without_dollars)
     for kind in "math_inline", "math_inline_double", "math_block", "amsmath":
         parser.add_render_rule(kind, _maths)

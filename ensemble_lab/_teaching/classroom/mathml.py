@@ -2,39 +2,48 @@
 
 import html
 import re
-from collections.abc import Iterator
 from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
+
+from ensemble_lab._teaching.markup import tex_pieces
+
+#: The style that MathML needs. Windows, macOS and Linux each have one of these fonts.
+MATHS_CSS = """
+math {
+  font-family: Latin Modern Math, STIX Two Math, Cambria Math, Noto Sans Math,
+    DejaVu Math TeX Gyre, DejaVu Serif, math;
+  white-space: nowrap;
+}
+math[display=block] { margin-block: 0.5em; overflow: auto hidden; }
+"""
 
 #: The attributes that only arrange symbols. TeX can also ask for links, colours and styles.
 _ATTRIBUTES = {"accent", "columnalign", "displaystyle", "form", "linethickness", "stretchy"}
 _SPACE = re.compile(r"[0-2](\.\d+)?em")
 _OPENING = set("([{⌈⌊")
 _CLOSING = set(")]}⌉⌋")
-_BREAK_AFTER = set("=≈≤≥<>+−,")
-#: A formula with no more symbols than this stays on one line.
-_SHORT = 9
+_INFIX = set("=≈≤≥<>+−,")
 
 
 def formula(tex: str, display: bool = False) -> str:
     """The formula as HTML. If it cannot be read, it is shown as it was typed."""
     try:
-        row = convert_to_element(re.sub(r"\\mathrm(?=\{[A-Za-z]+\})", r"\\text", tex))[0]
-        for element in row.iter():
-            _clean(element)
-        for element in list(row.iter("mrow")):
-            _space_operators(element)
         if display:
-            return _math(list(row), display="block")
-        return f'<span class="formula">{"<wbr>".join(map(_math, _pieces(row)))}</span>'
+            return _math(tex, display="block")
+        return f'<span class="formula">{"<wbr>".join(map(_math, tex_pieces(tex)))}</span>'
     except Exception:  # The converter has no common class for its errors.
         return f"<code>${html.escape(tex)}$</code>"
 
 
-def _math(symbols: list[Element], **attributes: str) -> str:
+def _math(tex: str, **attributes: str) -> str:
+    row = convert_to_element(re.sub(r"\\mathrm(?=\{[A-Za-z]+\})", r"\\text", tex))[0]
+    for element in row.iter():
+        _clean(element)
+    for element in list(row.iter("mrow")):
+        _space_operators(element)
     math = Element("math", attributes)
-    math.extend(symbols)
+    math.extend(row)
     return tostring(math, encoding="unicode", method="html")
 
 
@@ -74,7 +83,7 @@ def _space_operators(row: Element) -> None:
     for before, symbol in zip(symbols, symbols[1:], strict=False):
         if symbol.text in ("−", "+") and not _ends_a_value(before):
             symbol.set("form", "prefix")
-        elif symbol.text in _BREAK_AFTER:
+        elif symbol.text in _INFIX:
             symbol.set("form", "infix")
         if (_is_function(before) and symbol.tag != "mo") or (
             _is_function(symbol) and _ends_a_value(before)
@@ -82,15 +91,3 @@ def _space_operators(row: Element) -> None:
             spaced.append(Element("mspace", width="0.17em"))
         spaced.append(symbol)
     row[:] = spaced
-
-
-def _pieces(row: Element) -> Iterator[list[Element]]:
-    """Browsers never break a line inside `<math>`, so cut a long formula after its operators."""
-    piece: list[Element] = []
-    for symbol in row:
-        piece.append(symbol)
-        if len(row) > _SHORT and symbol.get("form") == "infix":
-            yield piece
-            piece = []
-    if piece:
-        yield piece
