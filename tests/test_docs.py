@@ -32,6 +32,11 @@ def commands(page, program):
     return [words[1:] for words in lines if words[:1] == [program]]
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 def python(*arguments, cwd):
     command = [sys.executable, *arguments]
     return subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8")
@@ -48,8 +53,10 @@ def test_every_command_and_link_exists(page):
             source = (ROOT / script).read_text("utf-8")
             assert all(f'"{flag}"' in source for flag in flags if flag.startswith("--"))
     prose = re.sub(r"`[^`\n]+`", "", page.read_text("utf-8"))
-    for link in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", prose):
-        assert (page.parent / link).exists()
+    for link, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose):
+        target = page.parent / link if link else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), target
 
 
 def test_the_readme_example_runs(tmp_path):

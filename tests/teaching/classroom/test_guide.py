@@ -53,18 +53,26 @@ async def mark(assignment, sockets, started):
     marker.give(1, 2, 3, 5)
 
 
+def guide():
+    """The pages in the order of a term. A question is added before any work comes in."""
+    first, course, *others = (
+        (DOCS / f"{page}.md").read_text("utf-8")
+        for page in ("instructors", "course", "lms", "grading")
+    )
+    release, collect = re.split(r"(?m)^(?=## 3\. Collect)", first)
+    own_question, changes = re.split(r"(?m)^(?=## Due dates)", course)
+    return "".join([release, own_question, collect, changes, *others])
+
+
 #: What the guide asks for in words, by the heading under which it does.
-BY_HAND = {"2. Collect": hand_in}
+BY_HAND = {"3. Collect": hand_in}
 
 
 def test_the_term_as_the_guide_tells_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(server, "serve", mark)
     monkeypatch.setattr(server, "USUAL_PORT", 0)
-    text = "".join(
-        (DOCS / page).read_text("utf-8") for page in ("instructors.md", "lms.md", "grading.md")
-    )
-    steps = re.findall(r"(?ms)^```(\w+)\n(.*?)^```$|^##+ ([^\n]*)", text)
+    steps = re.findall(r"(?ms)^```(\w+)\n(.*?)^```$|^##+ ([^\n]*)", guide())
     settings, exports = "", []
     for language, block, heading in steps:
         for start, action in BY_HAND.items():
