@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 import nbformat
-from nbformat.v4 import new_code_cell
+from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from ensemble_lab._teaching.classroom.folder import Course
 from ensemble_lab._teaching.classroom.marking import server
@@ -29,7 +29,10 @@ def add_cell(code):
     about = {"grade_id": "agreement"} if answer else {"grade_id": "test_agreement", "points": 10}
     about |= {"solution": answer, "grade": not answer, "locked": not answer, "schema_version": 3}
     notebook = nbformat.read(SOURCE, 4)
-    notebook.cells.append(new_code_cell(code, metadata={"nbgrader": about | {"task": False}}))
+    heading = [new_markdown_cell("## Agreement\n\nWrite `agreement`.")] if answer else []
+    end = [cell.source.startswith("## Before you hand in") for cell in notebook.cells].index(True)
+    cell = new_code_cell(code, metadata={"nbgrader": about | {"task": False}})
+    notebook.cells[end:end] = [*heading, cell]
     nbformat.write(notebook, SOURCE)
 
 
@@ -97,6 +100,6 @@ def test_the_term_as_the_guide_tells_it(tmp_path, monkeypatch):
     assert exports == [("82.5", "110", "5.5", "37.5"), ("78", "90", "0", "43.33")]
     [page] = samples.pages(Course.open(".")).values()
     assert "Labels may be strings" in page
-    assert "0.75" not in page.split("<h2>agreement</h2>")[1].split("</section>")[0]
+    assert "0.75" not in page.split("<h2>Agreement</h2>")[1].split("</section>")[0]
     assert Path("reports/voting.html").is_file()
     assert Path("exports/voting/gradescope-autograder.zip").is_file()
