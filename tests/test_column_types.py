@@ -117,7 +117,13 @@ KINDS = {
     ),
     "long ids": (
         lambda k: 2**60 + k // 2,  # The booster needs ten rows of a category.
-        [rows, pandas("category"), pandas("Int64"), arrow(pa.int64()), polars(pl.UInt64)],
+        [
+            rows,
+            pandas("category"),
+            pandas("Int64"),
+            arrow(pa.int64()),
+            polars(pl.UInt64),
+        ],
     ),
 }
 UNORDERED = ("text", "long ids")

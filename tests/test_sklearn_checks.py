@@ -212,7 +212,7 @@ print(*sorted({name.split(".")[0] for name in set(sys.modules) - before} - sys.s
 
 
 def test_the_book_names_every_parameter_that_only_scikit_learn_has():
-    page = (content_root() / "book" / "comparison.md").read_text("utf-8")
+    page = (content_root() / "book" / "api.md").read_text("utf-8")
     absent = {
         parameter
         for name in lab.__all__

@@ -135,7 +135,9 @@ def stack_tables(first: Any, second: Any) -> Any:
         for name, one, other in zip(first.columns, first.dtypes, second.dtypes, strict=True)
         if one != other and "category" in (one.name, other.name)
     }
-    return pd.concat([first.astype(unlike), second.astype(unlike)], ignore_index=True)
+    if unlike:
+        first, second = first.astype(unlike), second.astype(unlike)
+    return pd.concat([first, second], ignore_index=True)
 
 
 def mix_rows(table: Any, source: Array) -> Any:

@@ -106,7 +106,7 @@ def as_array(X: Any) -> Array:
 
 def may_be_rounded(array: Array) -> bool:
     """Whether it holds floats so large that they may be whole numbers with their ends lost."""
-    return array.dtype.kind == "f" and bool((np.abs(array) >= FLOAT_LIMIT).any())
+    return array.dtype.kind == "f" and bool((np.abs(array) >= np.float64(FLOAT_LIMIT)).any())
 
 
 def numeric_matrix(table: Any) -> Array:
@@ -147,7 +147,7 @@ def _pandas_column(series: Any) -> Column:
         codes = series.array.codes  # -1 for a missing cell, which marks the extra last entry
         is_used = np.zeros(len(dtype.categories) + 1, dtype=bool)
         is_used[codes] = True
-        used = np.asarray(dtype.categories.array[is_used[:-1]], dtype=object)
+        used = np.asarray(dtype.categories.array, dtype=object)[is_used[:-1]]
         places = np.append(is_used[:-1].cumsum() - 1, -1)[codes]
         order = tuple(dtype.categories) if dtype.ordered else None
         return Column(used, places, is_categorical=True, order=order)
