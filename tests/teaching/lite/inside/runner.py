@@ -10,7 +10,7 @@ import pytest
 import ensemble_lab
 
 #: PyPI has no WebAssembly wheels of these, or none that we use.
-ABSENT = {"lightgbm", "matplotlib", "pandas", "polars", "scipy", "sklearn", "xgboost"}
+ABSENT = {"lightgbm", "matplotlib", "pandas", "polars", "pyarrow", "scipy", "sklearn", "xgboost"}
 
 
 class _Absent:
