@@ -15,7 +15,7 @@ from ensemble_lab._engine.estimator.arguments import Model, training_set
 from ensemble_lab._engine.estimator.base import Classifier, Regressor, check_model, clone
 from ensemble_lab._engine.estimator.cells import as_objects
 from ensemble_lab._engine.estimator.committee import Committee, folds
-from ensemble_lab._engine.estimator.frames import as_array, may_be_rounded
+from ensemble_lab._engine.estimator.frames import as_array, has_long_integers
 from ensemble_lab._engine.estimator.members import (
     class_probabilities,
     class_votes,
@@ -112,7 +112,7 @@ class _Stacking(Committee):
         if not self.passthrough:
             return outputs
         features = as_array(table)
-        if features.dtype.kind not in "biuf" or may_be_rounded(features.astype(float)):
+        if features.dtype.kind not in "biuf" or has_long_integers(features):
             features = as_objects(features)  # In one common type, some cells would change.
         return np.column_stack([outputs, features])
 

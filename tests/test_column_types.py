@@ -233,7 +233,7 @@ def test_a_grid_of_dates_may_come_in_another_type_than_its_column():
 
 
 def test_long_ids_stay_distinct_and_are_refused_once_rounded():
-    ids, y = np.repeat(2**60 + np.arange(4), 20), np.repeat([0.0, 3, 1, 2], 20)
+    ids, y = np.repeat(2**60 + np.arange(4, dtype=np.int64), 20), np.repeat([0.0, 3, 1, 2], 20)
     by_name = lab.HistGradientBoostingRegressor(categorical_features=[0], learning_rate=0.5)
     by_type = lab.DecisionTreeRegressor()
     for model, X in [(by_name, ids[:, None]), (by_type, pd.DataFrame(ids, dtype="category"))]:
@@ -275,3 +275,8 @@ def test_splitting_off_test_rows_keeps_the_cells():
     assert datasets.train_test_split(frame, y)[0].schema == frame.schema
     train, test, _, _ = datasets.train_test_split([[2**60, 0.5], [2**60 + 1, 0.5]], [0, 1], 0.5)
     assert train[0, 0] != test[0, 0]
+
+
+def test_large_floats_are_not_taken_for_long_ids():
+    found = partial_dependence(lambda X: np.log(X).sum(axis=1), [[1.0, 1e20]], 0, [1, 10])
+    assert found.average == pytest.approx(np.log([1e20, 1e21]))

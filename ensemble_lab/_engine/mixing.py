@@ -10,9 +10,9 @@ import numpy as np
 from ensemble_lab._engine.estimator.cells import as_objects
 from ensemble_lab._engine.estimator.frames import (
     as_series,
+    has_long_integers,
     is_frame,
     library_of,
-    may_be_rounded,
     take_columns,
     take_rows,
     with_column,
@@ -94,9 +94,8 @@ def _in_one_type(first: Array, second: Array) -> tuple[Array, Array]:
     kinds = {first.dtype.kind, second.dtype.kind}
     if len(kinds) == 1 or kinds <= set("biuf"):
         both = np.result_type(first, second)
-        typed = first.astype(both, copy=False), second.astype(both, copy=False)
-        if len(kinds) == 1 or not any(map(may_be_rounded, typed)):
-            return typed
+        if both.kind != "f" or not (has_long_integers(first) or has_long_integers(second)):
+            return first.astype(both, copy=False), second.astype(both, copy=False)
     return as_objects(first), as_objects(second)
 
 

@@ -32,7 +32,8 @@ def _rows(data: Any, indices: np.ndarray) -> Any:
         return data[indices]
     array = np.asarray(data)
     if array.ndim == 2 and not isinstance(data, np.ndarray):
-        has_long_ids = array.dtype.kind == "f" and (np.abs(array) >= 2**53).any()
-        if array.dtype.kind == "U" or has_long_ids:  # NumPy has changed some of the cells.
-            array = np.array(data, dtype=object)
+        cells = np.array(data, dtype=object)
+        has_long_ids = any(type(cell) is int and abs(cell) >= 2**53 for cell in cells.flat)
+        if array.dtype.kind == "U" or has_long_ids:  # NumPy may have changed some of the cells.
+            array = cells
     return array[indices]

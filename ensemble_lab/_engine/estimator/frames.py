@@ -75,7 +75,7 @@ def as_series(cells: Array, library: str) -> Any:
     if library == "pandas":
         series = import_module("pandas").Series(cells)
         typed = series.infer_objects()
-        return series if may_be_rounded(np.asarray(typed)) else typed
+        return series if typed.dtype.kind == "f" and has_long_integers(cells) else typed
     if cells.dtype.kind in "mM":
         return import_module("polars").Series(in_fine_units(cells))
     values = [
@@ -94,19 +94,31 @@ def as_frame(array: Array, names: tuple[Any, ...], library: str) -> Any:
 
 def as_array(X: Any) -> Array:
     """A frame or a list of rows as an array. It has type object if NumPy would change a cell."""
+    if not (is_frame(X) or isinstance(X, list | tuple)):
+        return np.asarray(X)
+    if is_frame(X) and not is_numeric(X):
+        return _objects(X)
+    array = np.asarray(X)
+    if array.dtype.kind in "Um":  # NumPy has turned numbers into text, or into durations.
+        return _objects(X)
+    is_large = array.dtype.kind == "f" and (np.abs(array) >= np.float64(FLOAT_LIMIT)).any()
+    return _objects(X) if is_large and has_long_integers(_objects(X)) else array
+
+
+def _objects(X: Any) -> Array:
     if not is_frame(X):
-        array = np.asarray(X)
-        if isinstance(X, list | tuple) and (array.dtype.kind in "Um" or may_be_rounded(array)):
-            return np.array(X, dtype=object)
-        return array
-    if is_numeric(X) and not may_be_rounded(array := np.asarray(X)):
-        return array
+        return np.array(X, dtype=object)
     return np.column_stack([each.by_row(as_objects(each.values)) for each in columns_of(X)])
 
 
-def may_be_rounded(array: Array) -> bool:
-    """Whether it holds floats so large that they may be whole numbers with their ends lost."""
-    return array.dtype.kind == "f" and bool((np.abs(array) >= np.float64(FLOAT_LIMIT)).any())
+def has_long_integers(cells: Array) -> bool:
+    """Whether any cell is a whole number that a float might round."""
+    if cells.dtype.kind in "iu":
+        return bool((np.abs(cells.astype(float)) >= FLOAT_LIMIT).any())
+    if cells.dtype != object:
+        return False
+    integers = (cell for cell in cells.flat if type(cell) in (int, np.int64, np.uint64))
+    return any(abs(int(cell)) >= FLOAT_LIMIT for cell in integers)
 
 
 def numeric_matrix(table: Any) -> Array:
