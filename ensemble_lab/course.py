@@ -36,4 +36,5 @@ def configure(config: Any, root: str | Path) -> None:
     config.GenerateFeedback.preprocessors = []
     config.HTMLExporter.filters = {"markdown2html": f"{here}.plugins.formgrader.inert_markdown"}
     config.HTMLExporter.preprocessors = [f"{here}.plugins.formgrader.EscapeNames"]
+    config.ExchangeCollect.update = True  # Otherwise a resubmission would be left out.
     config.ExportApp.plugin_class = f"{here}.plugins.csv_export.CsvExport"

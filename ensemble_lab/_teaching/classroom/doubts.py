@@ -1,6 +1,7 @@
 """What collecting and the due dates leave in doubt about a mark, in sentences."""
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from ensemble_lab._teaching.classroom.deadlines import Deadlines, Lateness, Policy
 from ensemble_lab._teaching.classroom.lms.people import Directory, Person
@@ -48,13 +49,31 @@ def student_notes(
         yield f"The last upload gave no notebook ({receipt.problem}), so the earlier one counts."
 
 
-def class_notes(people: list[Person], scored: list[Lateness], policy: Policy) -> list[str]:
-    """`scored` has an entry for each submission that has marks."""
+def unclaimed_extensions(people: list[Person], policy: Policy) -> list[str]:
+    """The ids in `deadlines.toml` that no student has."""
     students = Directory(people)
+    return [student for student in policy.extensions if not students.by_own_id(student)]
+
+
+def why_penalty_in_doubt(person: Person, late: Lateness, policy: Policy, ids: list[str]) -> str:
+    """Why a penalty cannot be charged: one of the unclaimed `ids` may be meant for this student."""
+    if not late.penalty or person.id in policy.extensions:
+        return ""
+    known_as = [person.id, person.name, person.email, person.username, *person.other_ids]
+    for id in ids:
+        if get_close_matches(id.casefold(), [each.casefold() for each in known_as], cutoff=0.8):
+            return (
+                f"it is late, and the extension for {id!r} in deadlines.toml may be meant for it. "
+                "Correct that id, or collect again with a roster that has it"
+            )
+    return ""
+
+
+def class_notes(unclaimed: list[str], scored: list[Lateness]) -> list[str]:
+    """`scored` has an entry for each submission that has marks."""
     notes = [
-        f"deadlines.toml gives an extension to {student!r}, but no student has that id."
-        for student in policy.extensions
-        if not students.by_own_id(student)
+        f"deadlines.toml gives an extension to {id!r}, but no student has that id."
+        for id in unclaimed
     ]
     if untimed := [late for late in scored if late.due and not late.submitted]:
         notes.append(

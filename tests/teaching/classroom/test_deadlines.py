@@ -148,6 +148,8 @@ def test_both_graders_charge_alike_and_a_later_extension_takes_effect(graded, la
     assert "0 new or changed" in lab("grade")
     assert stored_penalty(graded, "101") == 5
     assert "extension to 'nobody'" in lab("export")
+    write(settings, DUE + "[voting.extensions]\n1011 = 2027-07-09")
+    assert "extension for '1011'" in lab("export") and not exported(graded)["101"]["score"]
 
     write(settings, DUE + "percent_per_day = 100")
     hand_mark(graded, "101", "test_majority_vote", 10)
@@ -155,6 +157,7 @@ def test_both_graders_charge_alike_and_a_later_extension_takes_effect(graded, la
     stock = by_student(graded.root / "grades.csv")
     assert (stock["101"]["late_submission_penalty"], stock["101"]["score"]) == ("70.0", "0.0")
     assert (stock["103"]["score"], stock["105"]["score"]) == ("", "0.0")
+    assert stock["102"]["raw_score"] and not stock["102"]["score"]  # It awaits hand marks.
     assert stock["102"]["last_name"] == "'=1+1"
 
     write(settings, "")

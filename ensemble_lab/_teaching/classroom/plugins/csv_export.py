@@ -92,6 +92,7 @@ class CsvExport(ExportPlugin):
                     scores = [None, None, None]
                     self.log.warning("%s, %s is left blank: %s", name, who.id, result.cause)
                 elif result.status is Status.AWAITING:
+                    scores[-1] = None  # This file has no status, so a score would pass for final.
                     self.log.warning("%s, %s still awaits hand marks", name, who.id)
                 details = map(inert, (who.id, who.last_name, who.first_name, who.email))
                 yield [name, due, _naive(result.late.submitted), *details, *scores, marks.points]

@@ -13,7 +13,13 @@ from ensemble_lab._teaching.classroom.deadlines import (
     lateness,
     read_deadlines,
 )
-from ensemble_lab._teaching.classroom.doubts import class_notes, student_notes, why_in_doubt
+from ensemble_lab._teaching.classroom.doubts import (
+    class_notes,
+    student_notes,
+    unclaimed_extensions,
+    why_in_doubt,
+    why_penalty_in_doubt,
+)
 from ensemble_lab._teaching.classroom.entries import OUTDATED, Grade, read_comments, read_grades
 from ensemble_lab._teaching.classroom.folder import Course
 from ensemble_lab._teaching.classroom.grade.migration import migrate
@@ -284,7 +290,9 @@ def read_marks(course: Course, name: str, going_out: bool = True) -> ClassMarks:
         comments = read_comments(gradebook, entry)
         rubrics, answers = _read_rubrics(gradebook, entry)
         submissions = {s.student_id: s for s in gradebook.assignment_submissions(name)}
-        for person in known_people(course, name, gradebook, receipts):
+        people = list(known_people(course, name, gradebook, receipts))
+        unclaimed = unclaimed_extensions(people, policy)
+        for person in people:
             student = person.id
             result = Result(person, receipts.get(student, Receipt()), comments=comments[student])
             results.append(result)
@@ -294,9 +302,11 @@ def read_marks(course: Course, name: str, going_out: bool = True) -> ClassMarks:
             result.record = read_record(course, name, student)
             if student in submissions:
                 result.late = lateness(submissions[student], course.root, policy)
-            result.cause = today.why_unmarked(result, grades[student])
-            if not result.cause:
-                result.cause = why_in_doubt(student, name, result.receipt, result.late)
+            result.cause = (
+                today.why_unmarked(result, grades[student])
+                or why_in_doubt(student, name, result.receipt, result.late)
+                or why_penalty_in_doubt(person, result.late, policy, unclaimed)
+            )
             if result.record and not result.cause:
                 _enter_marks(result, today.questions, grades[student])
             else:
@@ -305,11 +315,11 @@ def read_marks(course: Course, name: str, going_out: bool = True) -> ClassMarks:
             if result.record:
                 result.notes += _flags(result.record)
             result.notes += student_notes(student, name, result.receipt, result.late, deadlines)
-        hold = find_hold(course, entry.assignment, [r.person for r in results], deadlines)
+        hold = find_hold(course, entry.assignment, people, deadlines)
     if going_out:
         require_believable_due_date(deadlines, name, ((r.raw_score, r.late) for r in results))
     scored = [result.late for result in results if result.marks]
-    notes = class_notes([result.person for result in results], scored, policy)
+    notes = class_notes(unclaimed, scored)
     notes += master.kept_back
     return ClassMarks(
         name, master, today.questions, results, deadlines, notes, wordings(master), rubrics, hold
