@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 PEERS := $(VENV)/.peers
 
-.PHONY: course test lint
+.PHONY: course quick test lint
 
 course: $(READY)
 	$(BIN)/ensemble-lab book
@@ -15,6 +15,9 @@ course: $(READY)
 
 test: $(PEERS)
 	$(BIN)/pytest -n 2 --dist loadfile $(TESTS)
+
+quick: lint $(PEERS)
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
 lint: $(READY)
 	$(BIN)/ruff check .
