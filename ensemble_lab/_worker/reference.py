@@ -3,6 +3,10 @@
 Importing the reference is no offence, and neither is calling it in a cell to compare results. The
 only evidence is a call to it while an answer is being checked. In a notebook's kernel, each of its
 functions is switched to `report_use` for that time. A worker has placeholders that call the same.
+
+The switch sets each function's `__code__`, so it also reaches a name that was imported earlier, in
+any thread. A profile function would slow every call in the answer, and use up its time limit.
+`sys.monitoring` can watch single functions, but needs Python 3.12.
 """
 
 import inspect
