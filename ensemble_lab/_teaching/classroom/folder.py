@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from ensemble_lab._grader.errors import UserError
 from ensemble_lab._grader.sections import LOCAL_BOOK_URL, check_book_url
+from ensemble_lab._teaching.classroom import old_formats
 from ensemble_lab._teaching.classroom.privacy import make_private
 from ensemble_lab._worker.limits import Limits
 
@@ -129,8 +130,7 @@ def _settings(table: dict[str, Any]) -> dict[str, Any]:
             f"format is {version!r}, and this release reads format {FORMAT}. "
             "If a later release made the course, upgrade ensemble-lab"
         )
-    if table.pop("confinement", None) == "off":  # Earlier releases wrote this setting.
-        table.setdefault(UNCONFINED, True)
+    old_formats.update_settings(table)
     _only_known(table, ["book_url", UNCONFINED, "limits"])
     check_book_url("book_url", str(table.get("book_url", LOCAL_BOOK_URL)))
     if not isinstance(table.get(UNCONFINED, False), bool):

@@ -7,6 +7,7 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 
 from ensemble_lab._grader.errors import UserError
+from ensemble_lab._teaching.classroom import old_formats
 from ensemble_lab._teaching.classroom.folder import Course, require_format
 from ensemble_lab._teaching.classroom.lms.people import Person
 
@@ -92,12 +93,8 @@ def read_receipts(course: Course, name: str) -> dict[str, Receipt]:
     except ValueError as error:
         raise UserError(f"{path} is damaged ({error}). Move it away and collect again.") from None
     require_format(path, stored["format"], FORMAT)
-    receipts = {student: Receipt(**receipt) for student, receipt in stored["students"].items()}
-    if stored["format"] == 1:  # It knew two systems, and only Moodle's prefix is a folder.
-        for receipt in receipts.values():
-            if receipt.prefix:
-                receipt.lms = "moodle" if receipt.prefix.endswith("/") else "canvas"
-    return receipts
+    old_formats.update_receipts(stored)
+    return {student: Receipt(**receipt) for student, receipt in stored["students"].items()}
 
 
 def receipts_text(receipts: dict[str, Receipt]) -> str:

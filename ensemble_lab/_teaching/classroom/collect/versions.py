@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ensemble_lab._grader.errors import UserError
 from ensemble_lab._grader.runner.files import files_in, is_clutter, is_notebook
+from ensemble_lab._teaching.classroom import old_formats
 from ensemble_lab._teaching.classroom.collect.assignments import Assignments
 from ensemble_lab._teaching.classroom.collect.sources import File, Source
 from ensemble_lab._teaching.classroom.deadlines import Deadlines, handed_in
@@ -70,8 +71,8 @@ class Delivery:
         return self.person.submitted or self.source.time_text
 
     def is_among(self, digests: list[str]) -> bool:
-        """Older receipts hold a digest of the contents alone."""
-        contents = hashlib.sha256(b"".join(sorted(sha for _, sha in self.files))).hexdigest()
+        """Whether a receipt's digests include that of these files."""
+        contents = old_formats.contents_digest(sha for _, sha in self.files)
         return self.digest in digests or contents in digests
 
     def give_up(self, problem: str) -> None:
