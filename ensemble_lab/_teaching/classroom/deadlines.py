@@ -66,7 +66,7 @@ class Policy:
 
     def due_from(self, submission: SubmittedAssignment) -> datetime | None:
         """A student's due date. An extension here overrules one in nbgrader or Moodle."""
-        due = self.due or _in_utc(submission.assignment.duedate)
+        due = self.due or in_utc(submission.assignment.duedate)
         if own := self.extensions.get(submission.student_id):
             return max(own, due or own)
         if due is None:
@@ -187,7 +187,7 @@ def _for_class(policy: Policy, course: Course, name: str) -> Policy:
     return replace(policy, extensions=extensions, in_lms=in_lms)
 
 
-def _in_utc(moment: datetime | None) -> datetime | None:
+def in_utc(moment: datetime | None) -> datetime | None:
     """nbgrader keeps its times in UTC without saying so."""
     return moment.replace(tzinfo=UTC) if moment else None
 
@@ -206,7 +206,7 @@ def lateness(submission: SubmittedAssignment, root: Path, policy: Policy) -> Lat
     """Apply the policy. Dates and extensions set through nbgrader itself count as well."""
     folder = root / "submitted" / submission.student_id / submission.assignment.name
     try:
-        submitted = handed_in(folder) if folder.is_dir() else _in_utc(submission.timestamp)
+        submitted = handed_in(folder) if folder.is_dir() else in_utc(submission.timestamp)
     except UserError:  # grading lists this student for review; the rest of the class goes on
         submitted = None
     due = policy.due_from(submission)

@@ -1,5 +1,7 @@
 """A problem as plain data. All text is Markdown with pipe tables, and TeX between dollar signs."""
 
+import base64
+import html
 from dataclasses import asdict, dataclass
 from string import ascii_uppercase
 from typing import Any, Literal, Self
@@ -32,6 +34,13 @@ class Figure:
 
     svg: str
     alt: str
+
+    @property
+    def image(self) -> str:
+        """For a notebook. Jupyter shows SVG only from an address. The white is for dark themes."""
+        svg = self.svg.replace("<svg ", '<svg style="background:white" ', 1)
+        data = base64.b64encode(svg.encode()).decode()
+        return f'<img src="data:image/svg+xml;base64,{data}" alt="{html.escape(self.alt)}">'
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """A set's notebook for nbgrader's `source/`. It holds the problems and the key as text."""
 
-import base64
 import hashlib
-import html
 import re
 from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
@@ -15,7 +13,7 @@ from ensemble_lab._grader.sections import CHAPTERS, LOCAL_BOOK_URL, is_known
 from ensemble_lab._grader.typed.entries import variable
 from ensemble_lab._grader.typed.identity import SETS, identity_sentence
 from ensemble_lab._grader.typed.key import Check, Key
-from ensemble_lab._teaching.problems.problem import Figure, Part, Problem
+from ensemble_lab._teaching.problems.problem import Part, Problem
 
 Cell = dict[str, Any]
 
@@ -110,7 +108,7 @@ def _statement(number: int, problem: Problem, book_url: str) -> str:
         section = f"[{section}]({problem.section.url(book_url)})"
     paragraphs = [f"## Problem {number}: {problem.title}", f"See {section}.", problem.statement]
     if problem.figure:
-        paragraphs.append(_picture(problem.figure))
+        paragraphs.append(problem.figure.image)
     return "\n\n".join(paragraphs)
 
 
@@ -122,13 +120,6 @@ def _prompt(label: str, part: Part) -> str:
         options = zip(part.letters, part.choices, strict=True)
         text += "\n\n" + "\n".join(f"- **{letter}.** {option}" for letter, option in options)
     return text
-
-
-def _picture(figure: Figure) -> str:
-    """JupyterLab shows SVG only from an address. The white is for dark themes."""
-    svg = figure.svg.replace("<svg ", '<svg style="background:white" ', 1)
-    data = base64.b64encode(svg.encode()).decode()
-    return f'<img src="data:image/svg+xml;base64,{data}" alt="{html.escape(figure.alt)}">'
 
 
 def _text(id: str, source: str) -> Cell:

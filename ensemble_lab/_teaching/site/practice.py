@@ -1,6 +1,5 @@
 """The practice problems that end each chapter: on the site, and in the chapter's notebook."""
 
-import base64
 import json
 from html import escape
 
@@ -10,7 +9,7 @@ from sphinx.util.docutils import SphinxDirective
 from ensemble_lab._grader.sections import is_known
 from ensemble_lab._grader.typed import grammar
 from ensemble_lab._teaching.markup import problem_parser, templates, tex_pieces
-from ensemble_lab._teaching.problems import Figure, Part, Problem, generators
+from ensemble_lab._teaching.problems import Part, Problem, generators
 from ensemble_lab._teaching.problems.instances import practice
 
 HEADING = "Practice problems"
@@ -73,7 +72,7 @@ def notebook_cells(chapter: int, page: str, book_url: str) -> list[str]:
 def _problem_markdown(number: str, problem: Problem) -> str:
     blocks = [f"### Problem {number}: {problem.title}", problem.statement]
     if problem.figure:
-        blocks.append(_image(problem.figure))
+        blocks.append(problem.figure.image)
     for letter, part in zip("abcdefgh", problem.parts, strict=False):
         label = f"**({letter})** " if len(problem.parts) > 1 else ""
         blocks.append(f"{label}{part.prompt} *{part.form}*")
@@ -90,10 +89,3 @@ def _working(part: Part) -> list[str]:
     for mistake in part.mistakes:
         blocks.append(f"*If you got {part.show(mistake.value)}:* {mistake.explanation}")
     return blocks
-
-
-def _image(figure: Figure) -> str:
-    """Jupyter removes `<svg>` from Markdown. An image is drawn in black, so it needs white."""
-    svg = figure.svg.replace("<svg ", '<svg style="background: white" ', 1)
-    data = base64.b64encode(svg.encode()).decode()
-    return f'<img alt="{escape(figure.alt)}" src="data:image/svg+xml;base64,{data}">'

@@ -10,20 +10,16 @@ from ensemble_lab._grader.errors import UserError
 from ensemble_lab._teaching.classroom.lms.people import (
     Directory,
     Person,
+    ids_differ,
     name_key,
     name_words,
     names_agree,
 )
-from ensemble_lab._teaching.classroom.lms.sheets import id_key
-
-
-def _differ(one: str, other: str) -> bool:
-    return bool(one and other) and one != other and id_key(one) != id_key(other)
 
 
 def _lms_tells_apart(one: Person, other: Person) -> bool:
     columns = ("canvas_id", "moodle_id", "brightspace_id", "username")
-    return any(_differ(getattr(one, column), getattr(other, column)) for column in columns)
+    return any(ids_differ(getattr(one, column), getattr(other, column)) for column in columns)
 
 
 def match(people: list[Person], directory: Directory, by_name: bool) -> list[Person | None]:
@@ -33,7 +29,7 @@ def match(people: list[Person], directory: Directory, by_name: bool) -> list[Per
     """
 
     def unless_other_email(person: Person, found: Person | None) -> Person | None:
-        return None if found and _differ(person.email, found.email) else found
+        return None if found and ids_differ(person.email, found.email) else found
 
     def as_own_id(person: Person, text: str) -> Person | None:
         """An id of another kind may equal a student's id by chance."""

@@ -73,8 +73,3 @@ class Brightspace(System):
             f'In Brightspace, choose "Grades", then "Import", with {path}. '
             "Check the preview before you finish: students see these marks at once."
         )
-
-    @staticmethod
-    def feedback_name(person: Person, prefix: str, file: str) -> str:
-        """Brightspace knows a student by the two numbers that start their folder's name."""
-        return prefix + file if prefix else ""

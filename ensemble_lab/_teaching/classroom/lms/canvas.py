@@ -70,7 +70,3 @@ class Canvas(System):
         return (
             f'In Canvas, choose "Grades", then "Import", with {path}. Check and save the changes.'
         )
-
-    @staticmethod
-    def feedback_name(person: Person, prefix: str, file: str) -> str:
-        return prefix + file if prefix else ""

@@ -61,6 +61,11 @@ class Person:
         return [text for text in found if text]
 
 
+def ids_differ(one: str, other: str) -> bool:
+    """Whether both are given, and are not two spellings of one id."""
+    return bool(one and other) and one != other and id_key(one) != id_key(other)
+
+
 def name_words(name: str) -> list[str]:
     """The words of a name, without case, accents or punctuation."""
     letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))

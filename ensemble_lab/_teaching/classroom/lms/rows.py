@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from ensemble_lab._grader.errors import UserError
-from ensemble_lab._teaching.classroom.lms.people import Person, name_words, names_agree
+from ensemble_lab._teaching.classroom.lms.people import Person, ids_differ, name_words, names_agree
 from ensemble_lab._teaching.classroom.lms.sheets import id_key
 from ensemble_lab._teaching.classroom.lms.system import System
 
@@ -14,10 +14,6 @@ Keys = Callable[[Person], Iterable[str]]
 def _given_ids(person: Person) -> set[str]:
     """A student's ids without the start of their address and Canvas's number, which may recur."""
     return set(map(id_key, (person.id, person.username, *person.other_ids))) - {""}
-
-
-def _differ(one: str, other: str) -> bool:
-    return bool(one and other) and id_key(one) != id_key(other)
 
 
 class _Pairing:
@@ -41,13 +37,13 @@ class _Pairing:
                 index[key].append(student)
         for n, row in self.rows.items():
             for student in dict.fromkeys(each for key in keys(row) for each in index.get(key, [])):
-                if not _differ(self.own_id(row), self.own_id(student)):
+                if not ids_differ(self.own_id(row), self.own_id(student)):
                     yield n, student
 
     def are_one(self, n: int, student: Person) -> bool:
         """Ids of two kinds can be alike by chance. Then the addresses or the names differ."""
         row = self.rows[n]
-        if _differ(row.email, student.email):
+        if ids_differ(row.email, student.email):
             return False
         if names_agree(row, student):
             return True

@@ -47,12 +47,13 @@ class System(ABC):
         """What to do with the file of those rows."""
 
     @staticmethod
-    @abstractmethod
     def feedback_name(person: Person, prefix: str, file: str) -> str:
         """The path in a zip by which `file` reaches this student, or "" if there is none.
 
         `prefix` is what this LMS put before the name of the student's own file, if anything.
+        Canvas and Brightspace know a student by the numbers in it.
         """
+        return prefix + file if prefix else ""
 
     def mark_in(self, n: int, column: MarkColumn) -> str:
         """The mark that a row holds now."""

@@ -9,7 +9,7 @@ from ensemble_lab._grader.errors import UserError
 from ensemble_lab._teaching.classroom.lms.sheets import marks_text
 from ensemble_lab._teaching.classroom.marking import queue, views
 from ensemble_lab._teaching.classroom.marking.answer import Conflict, State
-from ensemble_lab._teaching.classroom.marking.assignment import TYPED, Assignment, Written
+from ensemble_lab._teaching.classroom.marking.assignment import TYPED, Assignment
 from ensemble_lab._teaching.classroom.marking.claims import open_claims
 from ensemble_lab._teaching.classroom.marking.editing import (
     edit_rubric,
@@ -21,8 +21,7 @@ from ensemble_lab._teaching.classroom.marking.queue import Entry
 from ensemble_lab._teaching.classroom.marking.typed import TypedPile
 from ensemble_lab._teaching.classroom.marking.views import Json
 from ensemble_lab._teaching.classroom.marking.written import WrittenPile
-from ensemble_lab._teaching.classroom.rubric_store import current_rubric, flagged_answers
-from ensemble_lab._teaching.classroom.rubrics import Rubric
+from ensemble_lab._teaching.classroom.rubric_store import flagged_answers
 
 Pile = WrittenPile | TypedPile
 _MOST_NAMES = 5
@@ -72,7 +71,7 @@ def open_file(assignment: Assignment, request: Json) -> Json:
 def read_rubric(assignment: Assignment, request: Json) -> Json:
     question = assignment.question(request["question"])
     with assignment.transaction() as db:
-        return views.rubric_view(question, _rubric(db, question))
+        return views.rubric_view(question, question.rubric(db))
 
 
 def save_rubric(assignment: Assignment, request: Json) -> Json:
@@ -81,13 +80,13 @@ def save_rubric(assignment: Assignment, request: Json) -> Json:
     with assignment.transaction(write=True) as db:
         if why := assignment.why_closed(db, question):
             raise UserError(why)
-        rubric = _rubric(db, question)
+        rubric = question.rubric(db)
         if rubric_version(question, rubric) != request["version"]:
             raise Conflict("the rubric has been changed elsewhere since you opened it")
         if request.get("undo"):
             require_unused(db, question, rubric, request["items"])
         rescored = edit_rubric(db, question, rubric, request["items"])
-        return {"rescored": rescored} | views.rubric_view(question, _rubric(db, question))
+        return {"rescored": rescored} | views.rubric_view(question, question.rubric(db))
 
 
 def list_answers(assignment: Assignment, request: Json) -> Json:
@@ -164,10 +163,6 @@ def _move(
     }[move]
     order = entries[::-1] if move == "previous" else entries
     return queue.following(order, start, lambda entry: wanted(entry) and entry.id not in held)
-
-
-def _rubric(db: Connection, question: Written) -> Rubric:
-    return current_rubric(db, question.place, question.scheme, question.points)
 
 
 def _counts(db: Connection, every: Mapping[str, Pile], entries: Sequence[Entry]) -> Json:

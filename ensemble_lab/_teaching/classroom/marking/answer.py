@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, and_, select, update
 
 from ensemble_lab._grader.errors import UserError
+from ensemble_lab._grader.runner.reading import printable
 from ensemble_lab._teaching.classroom import seen_work
 from ensemble_lab._teaching.classroom.digests import value_digest
 from ensemble_lab._teaching.classroom.hand_marks import HandMark, store_notes
@@ -63,7 +64,7 @@ class State:
             raise ValueError("an item's part must be above 0 and at most 1")
         if state.typed is not None and not abs(state.typed) < 1e9:
             raise ValueError("a mark must be a number")
-        comment = state.comment.encode("utf-8", "replace").decode()
+        comment = printable(state.comment)
         return replace(state, comment=comment, items={k: float(v) for k, v in state.items.items()})
 
     def has_the_mark_of(self, other: "State") -> bool:

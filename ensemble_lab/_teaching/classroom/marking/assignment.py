@@ -27,8 +27,8 @@ from ensemble_lab._teaching.classroom.master import load_master
 from ensemble_lab._teaching.classroom.publish.typed_feedback import TypedQuestion, typed_questions
 from ensemble_lab._teaching.classroom.questions import Text, Wording, schemes, wordings
 from ensemble_lab._teaching.classroom.records import read_record
-from ensemble_lab._teaching.classroom.rubric_store import Place
-from ensemble_lab._teaching.classroom.rubrics import Scheme
+from ensemble_lab._teaching.classroom.rubric_store import Place, current_rubric
+from ensemble_lab._teaching.classroom.rubrics import Rubric, Scheme
 from ensemble_lab._teaching.classroom.seen_work import graded_files
 
 #: The page says that a save failed after this long, and then tries again by itself.
@@ -53,6 +53,9 @@ class Written(NamedTuple):
     @property
     def id(self) -> str:
         return self.place.cell
+
+    def rubric(self, db: Connection) -> Rubric:
+        return current_rubric(db, self.place, self.scheme, self.points)
 
 
 class Part(NamedTuple):

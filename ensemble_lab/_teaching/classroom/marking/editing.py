@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, update
 
 from ensemble_lab._grader.errors import UserError
+from ensemble_lab._grader.runner.reading import printable
 from ensemble_lab._teaching.classroom.digests import value_digest
 from ensemble_lab._teaching.classroom.hand_marks import HandMark, store_notes
 from ensemble_lab._teaching.classroom.lms.sheets import marks_text
@@ -63,7 +64,7 @@ def require_unused(
 
 def _item(question: Written, rubric: Rubric, row: Mapping[str, Any]) -> Item:
     id = str(row["id"])
-    words = " ".join(row["words"].encode("utf-8", "replace").decode().split())
+    words = " ".join(printable(row["words"]).split())
     if not 0 < len(words) <= MOST_WORDS:
         raise UserError(f"it needs words, of at most {MOST_WORDS:,} characters")
     for item in rubric.items:

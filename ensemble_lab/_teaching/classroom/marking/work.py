@@ -1,6 +1,5 @@
 """One student's answer to a question, with their stray work and the output that it speaks of."""
 
-import json
 from typing import Any, NamedTuple
 
 from ensemble_lab._teaching.classroom import seen_work
@@ -8,7 +7,7 @@ from ensemble_lab._teaching.classroom.digests import file_digest, value_digest
 from ensemble_lab._teaching.classroom.marking.assignment import Assignment
 from ensemble_lab._teaching.classroom.marking.files import Attached, attached_files
 from ensemble_lab._teaching.classroom.publish.outputs import Output, cell_outputs
-from ensemble_lab._teaching.classroom.publish.pages import read_cells
+from ensemble_lab._teaching.classroom.publish.pages import read_notebook
 from ensemble_lab._teaching.classroom.questions import written_answer
 from ensemble_lab._teaching.classroom.records import Record, is_stale, read_record
 from ensemble_lab._teaching.classroom.stray import Stray
@@ -44,7 +43,7 @@ def read_work(assignment: Assignment, student: str, question: str | None = None)
     """Without a written `question`, it has only the stray work."""
     course, name = assignment.course, assignment.name
     path, folder = course.autograded(name, student), course.submitted(name, student)
-    metadata = json.loads(path.read_bytes())["metadata"] if path.is_file() else {}
+    cells, metadata = read_notebook(path)
     stray, record = Stray.of(metadata), read_record(course, name, student)
     doubt = _doubt(assignment, record) if record else ""
     files = attached_files(folder, stray.files)
@@ -53,9 +52,8 @@ def read_work(assignment: Assignment, student: str, question: str | None = None)
         [own] = attached_files(folder, {record.notebook: ""})
         files.append(own._replace(digest=file_digest(own.path) if own.path else ""))
     work = Work([], stray.cells, files, [], [], metadata.get(seen_work.KEY, {}), doubt)
-    cells = read_cells(path) if question else []
     ids = [cell["nbgrader"].get("grade_id") for cell in cells]
-    if question not in ids:
+    if question is None or question not in ids:
         return work
     position = ids.index(question)
     answer = written_answer(assignment.master, cells, position)

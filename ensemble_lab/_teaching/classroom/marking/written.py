@@ -18,7 +18,6 @@ from ensemble_lab._teaching.classroom.marking.answer import (
 from ensemble_lab._teaching.classroom.marking.assignment import Assignment, Written
 from ensemble_lab._teaching.classroom.marking.queue import Entry
 from ensemble_lab._teaching.classroom.marking.views import Json
-from ensemble_lab._teaching.classroom.rubric_store import current_rubric
 from ensemble_lab._teaching.classroom.rubrics import Rubric
 
 
@@ -43,7 +42,7 @@ class WrittenPile:
 
     def view(self, id: str | None, names: bool) -> Json:
         """The question and its rubric, with one answer or none."""
-        rubric = self._rubric()
+        rubric = self.question.rubric(self.db)
         view: Json = {
             "question": views.question_view(self.question),
             "rubric": views.rubric_view(self.question, rubric),
@@ -58,7 +57,7 @@ class WrittenPile:
         return view
 
     def save(self, id: str, version: str, wanted: State) -> Json:
-        rubric = self._rubric()
+        rubric = self.question.rubric(self.db)
         answer = read_answer(self.db, self.assignment, self.question, id)
         if why := self.assignment.why_closed(self.db, self.question):
             raise UserError(why)
@@ -70,10 +69,6 @@ class WrittenPile:
         answer = read_answer(self.db, self.assignment, self.question, id, answer.work)
         standing = self._standing(rubric, answer)
         return {"answer": standing, "rubric": views.rubric_view(self.question, rubric)}
-
-    def _rubric(self) -> Rubric:
-        question = self.question
-        return current_rubric(self.db, question.place, question.scheme, question.points)
 
     def _standing(self, rubric: Rubric, answer: Answer) -> Json:
         """All of an answer that a save can change."""

@@ -13,7 +13,7 @@ from ensemble_lab._grader.errors import UserError
 from ensemble_lab._teaching.classroom.deadlines import settle
 from ensemble_lab._teaching.classroom.folder import Course
 from ensemble_lab._teaching.classroom.lms import gradebooks
-from ensemble_lab._teaching.classroom.lms.sheets import inert, read_sheet
+from ensemble_lab._teaching.classroom.lms.sheets import inert
 from ensemble_lab._teaching.classroom.publish.marks import Status, read_marks
 from ensemble_lab._teaching.classroom.writing import whole_file
 
@@ -35,7 +35,7 @@ def _is_lms_sheet(path: Path) -> bool:
     if not path.is_file() or _is_own_export(path):
         return False
     try:
-        read_sheet(path, gradebooks.is_lms_header, gradebooks.WANTS)
+        gradebooks.read_lms_sheet(path)
     except UserError:
         return False
     return True

@@ -44,7 +44,6 @@ def _plain_rows(marks: ClassMarks) -> list[list[str]]:
     for result in marks.results:
         who = result.person
         scored = bool(result.marks)
-        awaiting = sum(q.points for q in marks.questions if result.marks.get(q.id, 0) is None)
         comments = "\n".join(f"{cell}: {words}" for cell, words in result.comments.items())
         rows.append(
             [
@@ -52,7 +51,7 @@ def _plain_rows(marks: ClassMarks) -> list[list[str]]:
                 *map(marks_text, (result.score, marks.points)),
                 result.status,
                 inert(result.cause),
-                marks_text(awaiting if scored else None),
+                marks_text(marks.points_awaiting(result) if scored else None),
                 marks_text(result.raw_score),
                 marks_text(result.penalty if scored else None),
                 *map(marks.deadlines.show, (result.late.submitted, result.late.due)),

@@ -150,7 +150,7 @@ def feedback_page(course: Course, marks: ClassMarks, result: Result, mathml: boo
         marks=marks,
         result=result,
         total_only=total_only,
-        awaiting=sum(q.points for q in marks.questions if result.marks.get(q.id, 0) is None),
+        awaiting=marks.points_awaiting(result),
         parts=_parts(marks, result, cells, mathml) if in_full else [],
         cells=cells,
         stray=Stray.of(metadata),

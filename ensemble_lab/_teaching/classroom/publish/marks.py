@@ -135,6 +135,10 @@ class ClassMarks:
         wording = self.wordings.get(question.id)
         return wording.title if wording else question.title
 
+    def points_awaiting(self, result: Result) -> float:
+        """The points of the questions that await a hand mark."""
+        return sum(q.points for q in self.questions if result.marks.get(q.id, 0) is None)
+
     def having(self, *statuses: Status) -> list[Result]:
         return [result for result in self.results if result.status in statuses]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from ensemble_lab._grader.runner.reading import printable
 from ensemble_lab._grader.sections import find_section, is_known
 from ensemble_lab._teaching.classroom.lms.sheets import marks_text
 from ensemble_lab._teaching.classroom.publish.rich_text import FORMULA_CSS, rich_line, rich_text
@@ -19,8 +20,7 @@ _TEMPLATES.globals.update(rich_line=rich_line, rich_text=rich_text, maths_css=Ma
 
 def render(template: str, **values: Any) -> str:
     """A page in which every value is escaped, and which can be encoded whatever they held."""
-    page = _TEMPLATES.get_template(template).render(values)
-    return page.encode("utf-8", errors="replace").decode("utf-8")
+    return printable(_TEMPLATES.get_template(template).render(values))
 
 
 def read_notebook(path: Path) -> tuple[list[dict[str, Any]], dict[str, Any]]:

@@ -7,7 +7,7 @@ from typing import Self
 
 from nbgrader.api import Assignment
 
-from ensemble_lab._teaching.classroom.deadlines import FILE, Deadlines
+from ensemble_lab._teaching.classroom.deadlines import FILE, Deadlines, in_utc
 from ensemble_lab._teaching.classroom.folder import Course
 from ensemble_lab._teaching.classroom.lms.people import Directory, Person
 from ensemble_lab._teaching.classroom.receipts import Receipt, read_receipts
@@ -96,7 +96,7 @@ def find_hold(
     name = assignment.name
     policy = deadlines.policy(name)
     receipts = read_receipts(course, name)
-    due = policy.due or (assignment.duedate and assignment.duedate.replace(tzinfo=UTC))
+    due = policy.due or in_utc(assignment.duedate)
     graded = {each.student_id: policy.due_from(each) for each in assignment.submissions}
     handed_in = {*graded, *course.students(name)}
     unread, missing = [], []
