@@ -138,7 +138,7 @@ def pictured_forest(rng: Rng) -> Draft:
     return Draft(statement, [part], trees({"Tree 1": drawn(0), "Tree 2": drawn(1)}))
 
 
-@generator("A forest against bagging", 8, "What the draw buys, and what it costs", minutes=5)
+@generator("A forest against bagging", 8, "The effect of drawing features", minutes=5)
 def forest_overtakes(rng: Rng) -> Draft:
     variances = np.array([between(rng, 8, 16, 2), between(rng, 18, 40, 2)])
     rhos = np.array([between(rng, 0.3, 0.6, 0.05), between(rng, 0.05, 0.25, 0.05)])
@@ -182,7 +182,7 @@ def forest_overtakes(rng: Rng) -> Draft:
 @generator(
     "Noise does not make a better forest",
     8,
-    "What the draw buys, and what it costs",
+    "The effect of drawing features",
     9,
     by_hand=True,
 )
