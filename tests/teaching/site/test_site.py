@@ -70,7 +70,7 @@ def test_no_link_is_broken(site, soups):
 
 
 def test_every_released_page_and_heading_keeps_its_address(soups):
-    """Add to `addresses.txt` at a release, and never change or remove a line."""
+    """Add to `addresses.txt` at a release. Change a line only with a note in the changelog."""
     promised = Path(__file__).parents[2] / "promises" / "addresses.txt"
     for address in promised.read_text(encoding="utf-8").split():
         page, _, anchor = address.partition("#")
