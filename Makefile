@@ -1,6 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 TESTS ?= tests
+# The tests that start no browser, build nothing and grade no class.
+QUICK := $(filter-out tests/test_docs.py tests/test_wheel.py,$(wildcard tests/test_*.py)) \
+	$(addprefix tests/,trees datasets viz promises/test_public_names.py teaching/problems) \
+	$(patsubst %,tests/grader/test_%.py,feedback framework judges last_cell time_limit) \
+	$(patsubst %,tests/teaching/sets/test_%.py,drawn_sets reading) \
+	$(patsubst %,tests/teaching/classroom/test_%.py,attempts collect layouts roster rubrics sheet_matching times)
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 PEERS := $(VENV)/.peers
@@ -17,7 +23,7 @@ test: $(PEERS)
 	$(BIN)/pytest -n 2 --dist loadfile $(TESTS)
 
 quick: lint $(PEERS)
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+	$(BIN)/pytest -n 2 --dist loadfile $(QUICK)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -119,7 +119,8 @@ def test_the_students_wheel_checks_a_notebook(students_python, tmp_path, name):
 def test_the_students_wheel_imports_nothing_that_it_lacks(students_python):
     package = package_of(students_python)
     pattern = r"(?m)^ *from ensemble_lab\.([\w.]+) import"
-    sources = (path.read_text("utf-8") for path in package.rglob("*.py"))
+    modules = set(package.rglob("*.py")) - {package / "course.py"}  # Only a course calls that.
+    sources = (path.read_text("utf-8") for path in modules)
     paths = {package / name.replace(".", "/") for s in sources for name in re.findall(pattern, s)}
     assert paths and all(path.is_dir() or path.with_suffix(".py").is_file() for path in paths)
 

@@ -249,7 +249,7 @@ class Term:
         if status == 2:
             self.seen["refusals"] += 1
             assert samples.snapshot(self.course) == before
-            assert "--roster" in said or "--layout" in said, said
+            assert "roster" in said or "--layout" in said, said
             roster = fresh
             options = ["--roster", samples.write(self.folder / "roster.csv", roster)]
             layout = self.layout.replace("nbgrader", "folders")

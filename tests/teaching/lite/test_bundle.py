@@ -29,8 +29,13 @@ from tests.teaching.lite.student import served
 from tests.teaching.site.preview import BOOK, stage
 
 _NOT_LETTERS = bytes(set(range(256)) - set(string.ascii_letters.encode()))
-#: The modules that start a worker process, which a browser never imports.
-_NEED_PROCESSES = {f"ensemble_lab/_grader/runner/{name}.py" for name in ("channel", "launch")}
+#: The modules that start or confine a worker process, which a browser never imports.
+_NEED_PROCESSES = {
+    "ensemble_lab/_grader/runner/channel.py",
+    "ensemble_lab/_grader/runner/launch.py",
+    "ensemble_lab/_worker/restrictions.py",
+    "ensemble_lab/_worker/template.py",
+}
 
 
 def unpacked(name, data):

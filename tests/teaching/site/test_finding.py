@@ -117,7 +117,7 @@ def test_a_cited_work_is_marked(tab, top):
 def test_a_download_is_saved_and_links_to_the_copy_that_it_came_from(tab, top, site, name):
     page = tab.open(f"{top}/{name}.html")
     with page.expect_download() as saving:
-        page.locator("article a[download]").first.click()
+        page.locator("article a[download]:not([href$='.whl'])").first.click()
     assert page.url.endswith(f"{name}.html")
     assert saving.value.suggested_filename.endswith(".ipynb")
     notebook = nbformat.read(saving.value.path(), as_version=4)

@@ -20,6 +20,7 @@ from ensemble_lab._grader.assignments.exercise import SOLUTION, assignments, rea
 from ensemble_lab._grader.assignments.notebooks import released_notebook
 from ensemble_lab._grader.folders import content_root
 from ensemble_lab._grader.sections import CHAPTERS, SECTIONS
+from ensemble_lab._teaching.site.lite.wheels import student_wheel_name
 from tests.teaching.site.browser import DESKTOP, PHONE, Tab
 from tests.teaching.site.jupyterlab import jupyterlab
 from tests.teaching.site.problems import work_the_problems
@@ -125,7 +126,8 @@ def test_the_api_reference_has_every_top_level_name(soups):
 
 def test_the_downloads_are_the_released_assignments(site, soups):
     offered = [link["href"] for link in soups["book/assignments"].select("a[download]")]
-    assert offered == [f"../assignments/{name}.ipynb" for name in assignments()]
+    files = [student_wheel_name(), *(f"{name}.ipynb" for name in assignments())]
+    assert offered == [f"../assignments/{file}" for file in files]
     for name in assignments():
         notebook = nbformat.read(site / "assignments" / f"{name}.ipynb", as_version=4)
         nbformat.validate(notebook)
