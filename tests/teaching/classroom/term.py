@@ -124,7 +124,7 @@ class Term:
         self.has_attempts = self.layout in ("blackboard", "brightspace")
         self.plain_roster = self.layout not in MODELS or (self.layout != "moodle" and seed % 2)
         if self.layout == "brightspace":  # Its own sheet cannot tell namesakes apart.
-            self.plain_roster |= len({(s.first, s.last) for s in self.students}) < len(
+            self.plain_roster |= len({(s.first.lstrip("="), s.last) for s in self.students}) < len(
                 self.students
             )
 
@@ -249,7 +249,7 @@ class Term:
         if status == 2:
             self.seen["refusals"] += 1
             assert samples.snapshot(self.course) == before
-            assert "roster" in said or "--layout" in said, said
+            assert "--roster" in said or "--layout" in said, said
             roster = fresh
             options = ["--roster", samples.write(self.folder / "roster.csv", roster)]
             layout = self.layout.replace("nbgrader", "folders")
