@@ -124,9 +124,8 @@ class Term:
         self.has_attempts = self.layout in ("blackboard", "brightspace")
         self.plain_roster = self.layout not in MODELS or (self.layout != "moodle" and seed % 2)
         if self.layout == "brightspace":  # Its own sheet cannot tell namesakes apart.
-            self.plain_roster |= len({(s.first.lstrip("="), s.last) for s in self.students}) < len(
-                self.students
-            )
+            names = {(s.first.lstrip("="), s.last) for s in self.students}
+            self.plain_roster |= len(names) < len(self.students)
 
     def new_student(self, n):
         rng = self.rng
