@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from ensemble_lab._grader.runner.definitions import statements_of
+from ensemble_lab._grader.runner.wording import squeezed
 
 #: Beside other code, a comment or a string of this many words is more than a label.
 _SENTENCE = 7
@@ -21,7 +22,7 @@ _DEFINITION = re.compile(r"(def|class|import|from) |[@)\s]")
 def has_prose(code: str, given: Collection[str] = ()) -> bool:
     """Whether code holds words that could be a written answer. The `given` lines are not new."""
     lines = code.splitlines()
-    new = {n for n, line in enumerate(lines, 1) if line.strip() and line.strip() not in given}
+    new = {n for n, line in enumerate(lines, 1) if line.strip() and squeezed(line) not in given}
     statements = statements_of(code)
     if statements is None:  # Either it is no code at all, or a function has a syntax error.
         has_function = any(line.startswith("def ") for line in lines)

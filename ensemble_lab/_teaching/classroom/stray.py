@@ -22,7 +22,7 @@ from ensemble_lab._grader.runner.reading import (
     printable,
     read_notebook,
 )
-from ensemble_lab._grader.runner.wording import Labels, is_untouched, wording
+from ensemble_lab._grader.runner.wording import Labels, is_untouched, squeezed, wording
 from ensemble_lab._teaching.classroom.digests import file_digest
 from ensemble_lab._teaching.classroom.master import Master
 from ensemble_lab._teaching.classroom.prose import has_prose
@@ -111,7 +111,7 @@ class _Search:
 
     def know(self, cells: Sequence[NotebookNode]) -> None:
         lines = [line for cell in cells for line in cell.source.splitlines()]
-        self.code.update(line.strip() for line in lines)
+        self.code.update(map(squeezed, lines))
         self.text.update(map(wording, lines))
 
     def added(self, cells: Sequence[NotebookNode], file: str = "") -> Iterator[dict[str, Any]]:
@@ -131,7 +131,7 @@ class _Search:
         return {"source": "\n".join(own).strip()}
 
     def _is_new(self, line: str) -> bool:
-        return line.strip() not in self.code and wording(line) not in self.text
+        return squeezed(line) not in self.code and wording(line) not in self.text
 
     def _is_stray(self, cell: NotebookNode, file: str) -> bool:
         label = self.labels.of(cell)
@@ -140,7 +140,7 @@ class _Search:
             return any(map(self._is_new, lines))
         if label in self.typed and not file:
             return False  # The reader of typed answers sees to it.
-        return any(line.strip() not in self.code for line in lines) and (
+        return any(squeezed(line) not in self.code for line in lines) and (
             label in self.typed or has_prose(cell.source, self.code)
         )
 

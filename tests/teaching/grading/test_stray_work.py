@@ -5,6 +5,7 @@ import json
 import pytest
 
 from ensemble_lab._grader.assignments.exercise import assignments, read_exercise
+from ensemble_lab._grader.assignments.notebooks import released_notebook
 from ensemble_lab._teaching.classroom.grade import submission
 from ensemble_lab._teaching.classroom.master import load_master
 from ensemble_lab._teaching.classroom.prose import has_prose
@@ -131,3 +132,11 @@ def test_code_that_may_need_a_file_past_the_limit_needs_review(course, grade, mo
     hand_in(course, "right-without", {"voting.ipynb": solved(course)} | others)
     assert "needs-it: the files beside the notebook are more than 2" in grade()
     assert [bool(result.marks) for result in read_marks(course, "voting").results] == [False, True]
+
+
+def test_a_notebook_from_another_copy_of_the_book_has_no_stray_work(course):
+    notebook = released_notebook("voting", "https://example.org/other/")
+    notebook["cells"] = [c for c in notebook["cells"] if not c["id"].startswith("experiment")]
+    hand_in(course, "a", json.loads(json.dumps(notebook)))
+    repaired, record = submission.repair(course, load_master(course, "voting"), "a")
+    assert record.graded and Stray.of(repaired.metadata) == Stray()

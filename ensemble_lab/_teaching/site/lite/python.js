@@ -46,7 +46,7 @@ export function listenToWorkers() {
   provideWorkers(hear);
 }
 
-/** Send the notebook along with its hand-in cell. See `open_notebook` in checks/_browser.py. */
+/** Send the notebook along with its hand-in cell. See `open_notebook` in notebook/browser.py. */
 function sendWithLastCell(panel, kernel) {
   const execute = kernel.requestExecute.bind(kernel);
   kernel.requestExecute = (content, dispose, metadata) => {
