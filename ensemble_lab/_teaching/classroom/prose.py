@@ -9,17 +9,20 @@ from ensemble_lab._grader.runner.wording import squeezed
 
 #: Beside other code, a comment or a string of this many words is more than a label.
 _SENTENCE = 7
+#: The same, straight below the cell that was meant for a written answer.
+_PHRASE = 2
 #: Inside a function, comments explain the code unless they are this long.
 _PARAGRAPH = 40
 # Chinese and Japanese have no spaces, so two of their characters count as a word.
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_\u3040-\u9fff]+")
 _NAMES_AN_ANSWER = re.compile(r"answer|question|written|\bq_?\d", re.IGNORECASE)
+_NAMES_A_QUESTION = re.compile(r"written (question|answer)|\b(question |q)\d", re.IGNORECASE)
 _NAMES_A_DOCUMENT = re.compile(r"https?://|\.(png|jpe?g|gif|heic|svg|pdf|docx?)\b", re.IGNORECASE)
 _COMMENT = re.compile(r"(?:^|\s)#(.*)")
 _DEFINITION = re.compile(r"(def|class|import|from) |[@)\s]")
 
 
-def has_prose(code: str, given: Collection[str] = ()) -> bool:
+def has_prose(code: str, given: Collection[str] = (), is_below_an_answer: bool = False) -> bool:
     """Whether code holds words that could be a written answer. The `given` lines are not new."""
     lines = code.splitlines()
     new = {n for n, line in enumerate(lines, 1) if line.strip() and squeezed(line) not in given}
@@ -30,13 +33,17 @@ def has_prose(code: str, given: Collection[str] = ()) -> bool:
     passages = [*_comments(lines, new), *_strings(statements, new)]
     if all(map(_is_text, statements)):
         return any(_WORD.search(text) for _, text in passages)
+    least = _PHRASE if is_below_an_answer else _SENTENCE
     for line, text in passages:
-        in_function = any(_defines(node) and line in _lines(node) for node in statements)
-        if len(_WORD.findall(text)) >= (_PARAGRAPH if in_function else _SENTENCE):
-            return True
-        if not in_function and _NAMES_A_DOCUMENT.search(text):
-            return True
-        if not in_function and _NAMES_AN_ANSWER.search(lines[line - 1]):
+        n_words = len(_WORD.findall(text))
+        if any(_defines(node) and line in _lines(node) for node in statements):
+            if n_words >= _PARAGRAPH or _NAMES_A_QUESTION.search(text):
+                return True
+        elif (
+            n_words >= least
+            or _NAMES_A_DOCUMENT.search(text)
+            or _NAMES_AN_ANSWER.search(lines[line - 1])
+        ):
             return True
     return False
 

@@ -115,12 +115,13 @@ class _Search:
         self.text.update(map(wording, lines))
 
     def added(self, cells: Sequence[NotebookNode], file: str = "") -> Iterator[dict[str, Any]]:
-        heading = ""
+        heading, is_below = "", False
         for cell in cells:
-            if self._is_stray(cell, file):
+            if self._is_stray(cell, file, is_below):
                 yield _entry(cell, file=file, under=heading) | self._shortened(cell)
             elif cell.cell_type == "markdown":
                 heading = [heading, *_HEADING.findall(cell.source)][-1]
+                is_below = self.labels.of(cell) in self.written
 
     def _shortened(self, cell: NotebookNode) -> dict[str, str]:
         """Text without the assignment's own sentences. Short lines, such as `$$`, stay."""
@@ -133,7 +134,7 @@ class _Search:
     def _is_new(self, line: str) -> bool:
         return squeezed(line) not in self.code and wording(line) not in self.text
 
-    def _is_stray(self, cell: NotebookNode, file: str) -> bool:
+    def _is_stray(self, cell: NotebookNode, file: str, is_below_an_answer: bool) -> bool:
         label = self.labels.of(cell)
         lines = cell.source.splitlines()
         if cell.cell_type != "code" or label in self.written or (self.all_code and not label):
@@ -141,7 +142,7 @@ class _Search:
         if label in self.typed and not file:
             return False  # The reader of typed answers sees to it.
         return any(squeezed(line) not in self.code for line in lines) and (
-            label in self.typed or has_prose(cell.source, self.code)
+            label in self.typed or has_prose(cell.source, self.code, is_below_an_answer)
         )
 
 

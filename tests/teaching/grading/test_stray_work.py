@@ -52,6 +52,8 @@ COULD_BE_THE_ANSWER = {
     "at the end": after("hand-in", text("Product.")),
     "at the start": after("text-0", text("$1 - p^2$")),
     "a comment": after("hand-in", code("# errors are correlated")),
+    "a short comment below it": after(WRITTEN, code("print(1)  # Correlated errors.")),
+    "inside a function": edited("majority_error", lambda s: f"{s}\n    # Q1: correlated\n    pass"),
     "a string": after("setup", code(f'"""{WORDS}"""')),
     "a variable": after("setup", code('answer1 = "correlated"\nprint(answer1)')),
     "a print": after("setup", code(f'e = 0.1\nprint(f"{{e}}: {WORDS}")')),
