@@ -3,7 +3,9 @@
 import pytest
 
 from tests.teaching.lite.profiles import BROWSERS
+from tests.teaching.lite.student import served
 from tests.teaching.lite.walk import ROUND, walk
+from tests.teaching.site.firefox import wait_until
 
 
 @pytest.mark.parametrize("name", BROWSERS)
@@ -11,3 +13,14 @@ def test_a_random_walk_loses_nothing_that_was_shown_as_saved(published, name):
     steps, n_saved, lost = walk(published, name, len(ROUND), seed=1)
     assert lost == []
     assert set(steps) == set(ROUND) and n_saved >= steps["retype"] + steps["add"]
+
+
+def test_a_notebook_in_a_background_tab_is_saved_and_can_be_downloaded(published, tmp_path):
+    with served(published) as top, BROWSERS["firefox"](tmp_path) as profile:
+        profile.start()
+        behind = profile.new_tab()
+        profile.new_tab().show()
+        behind.open(f"{top}/lite/lab/index.html?notebook=voting.ipynb")
+        saved = "document.querySelector('#course-saved').textContent.startsWith('Saved')"
+        wait_until(lambda: behind.evaluate(saved))
+        assert not behind.evaluate("document.querySelector('#course-download').disabled")

@@ -13,8 +13,10 @@ window.walker = {
 
   dialogs: () => [...document.querySelectorAll(".jp-Dialog")].map((dialog) => dialog.innerText).join("\n"),
   editor: () => jupyterapp.shell.currentWidget?.node.querySelector(".jp-CodeCell .cm-content"),
-  path: () => jupyterapp.shell.currentWidget?.context?.path,
-  source: () => jupyterapp.shell.currentWidget?.context?.model.cells.get(0)?.sharedModel.source,
+  /** A page that has just loaded may have given its one notebook no focus. */
+  shown: () => jupyterapp.shell.currentWidget ?? [...jupyterapp.shell.widgets("main")][0],
+  path: () => walker.shown()?.context?.path,
+  source: () => walker.shown()?.context?.model.cells.get(0)?.sharedModel.source,
 
   /** The text of the notebook in view, if the bar says that it is saved. */
   savedText: () => (document.querySelector("#course-saved").textContent.startsWith("Saved") && walker.source()) || null,

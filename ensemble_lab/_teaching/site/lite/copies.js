@@ -4,7 +4,7 @@ import { element, reported, showNotice, timeInWords } from "./bar.js";
 import { allEditors, editorOf, onEditorChange } from "./editors.js";
 import { noteCopy, read, readPaths } from "./files.js";
 import { baseName, isNotebookPath, parsed, textOf } from "./formats.js";
-import { app, fileText, openNotebooks } from "./notebooks.js";
+import { fileText, inView, openNotebooks } from "./notebooks.js";
 
 /** Whether the browser has promised not to clear this site's storage by itself. */
 let lasting = false;
@@ -39,7 +39,7 @@ function setText(id, words) {
 }
 
 export function showCopies() {
-  const editor = editorOf(app.shell.currentWidget);
+  const editor = editorOf(inView());
   const known = Boolean(editor?.isNotebook && editor.file);
   const atRisk = known && !onDisk.has(editor) && isOnlyCopy(editor);
   let place = "in this browser alone";
@@ -113,12 +113,12 @@ async function saveToDisk(editor) {
 }
 
 export function connectCopies() {
-  element("download").onclick = () => download(app.shell.currentWidget);
-  element("disk").onclick = reported("Nothing was saved to a file", () => chooseFile(app.shell.currentWidget));
+  element("download").onclick = () => download(inView());
+  element("disk").onclick = reported("Nothing was saved to a file", () => chooseFile(inView()));
   document.addEventListener("click", noticeDownload);
   document.addEventListener("click", ({ target }) => {
     if (!target.matches("button.ensemble-lab-hand-in")) return;
-    download(openNotebooks().find((panel) => panel.node.contains(target)) ?? app.shell.currentWidget);
+    download(openNotebooks().find((panel) => panel.node.contains(target)) ?? inView());
   });
   onEditorChange((editor, afterSave) => {
     if (afterSave) saveToDisk(editor);

@@ -4,7 +4,7 @@ import { element, reported, showNotice, timeInWords } from "./bar.js";
 import { editorsAt, saveTyping } from "./editors.js";
 import { readPaths, readVersion, readVersions, restore } from "./files.js";
 import { isNotebookPath, textOf } from "./formats.js";
-import { app, openPath } from "./notebooks.js";
+import { inView, openPath } from "./notebooks.js";
 
 const MOST_SHOWN = 200_000;
 
@@ -44,7 +44,7 @@ export async function showHistory() {
   versions.sort((one, other) => other.time - one.time);
   const paths = [...new Set(versions.map((version) => version.path))];
   paths.sort((one, other) => isNotebookPath(other) - isNotebookPath(one));
-  const current = app.shell.currentWidget?.context?.path;
+  const current = inView()?.context?.path;
   const justDeleted = versions.length && !stored.includes(versions[0].path);
   const chooser = element("history").querySelector("select");
   chooser.replaceChildren(...paths.map((path) => new Option(stored.includes(path) ? path : `${path} (deleted)`, path)));

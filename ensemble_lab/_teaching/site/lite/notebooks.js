@@ -10,6 +10,8 @@ export async function appCreated() {
   app = window.jupyterapp;
 }
 
+/** JupyterLab has no current document until one gets the focus, which a background tab never gives. */
+export const inView = () => app.shell.currentWidget ?? [...app.shell.widgets("main")].find((widget) => widget.isVisible);
 export const isNotebook = (widget) => Boolean(widget?.context?.model.cells && widget.sessionContext);
 export const openNotebooks = () => [...app.shell.widgets("main")].filter(isNotebook);
 export const fileName = (panel) => panel.context.path.split("/").at(-1);

@@ -7,7 +7,7 @@ import { takeOverDrive } from "./drive.js";
 import { watchDocument } from "./editors.js";
 import { adoptCheckpoints } from "./files.js";
 import { showHistory } from "./history.js";
-import { app, appCreated, isNotebook, openNotebooks } from "./notebooks.js";
+import { app, appCreated, inView, isNotebook, openNotebooks } from "./notebooks.js";
 import { listenToWorkers, showNoNotebook, watchKernel } from "./python.js";
 import { fetchFromBook, freshCopy, openWanted, upload } from "./sources.js";
 
@@ -23,7 +23,7 @@ function followCurrentTab() {
     panel.context.pathChanged.connect(followCurrentTab);
     watchKernel(panel);
   }
-  const current = app.shell.currentWidget;
+  const current = inView();
   for (const id of ["download", "disk", "fresh"]) element(id).disabled = !isNotebook(current);
   showCopies();
   if (!openNotebooks().length) showNoNotebook();
@@ -36,7 +36,7 @@ function followCurrentTab() {
 
 function connectButtons() {
   const chooser = element("file");
-  element("fresh").onclick = reported("No fresh copy was made", () => freshCopy(app.shell.currentWidget.context.path));
+  element("fresh").onclick = reported("No fresh copy was made", () => freshCopy(inView().context.path));
   element("earlier").onclick = reported("The earlier versions could not be listed", showHistory);
   element("upload").onclick = () => chooser.click();
   chooser.onchange = reported("Nothing was uploaded", () => upload(chooser.files[0]).finally(() => (chooser.value = "")));
@@ -54,7 +54,7 @@ async function start() {
   await app.restored;
   new ResizeObserver(() => app.shell.fit()).observe(element("bar"));
   app.shell.currentChanged.connect(followCurrentTab);
-  app.shell.layoutModified.connect(() => [...app.shell.widgets("main")].forEach(watchDocument));
+  app.shell.layoutModified.connect(() => inView() && followCurrentTab());
   connectButtons();
   connectCopies();
   if (openNotebooks().length || wanted === null) followCurrentTab();
