@@ -10,7 +10,7 @@ export async function appCreated() {
   app = window.jupyterapp;
 }
 
-/** JupyterLab has no current document until one gets the focus, which a background tab never gives. */
+/** JupyterLab has no current document until one gets the focus. Opening one does not always give it. */
 export const inView = () => app.shell.currentWidget ?? [...app.shell.widgets("main")].find((widget) => widget.isVisible);
 export const isNotebook = (widget) => Boolean(widget?.context?.model.cells && widget.sessionContext);
 export const openNotebooks = () => [...app.shell.widgets("main")].filter(isNotebook);

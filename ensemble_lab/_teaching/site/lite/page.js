@@ -60,6 +60,11 @@ async function start() {
   if (openNotebooks().length || wanted === null) followCurrentTab();
   if (wanted === null) return;
   if (innerWidth < NARROW_PIXELS) app.shell.collapseLeft();
+  if (document.hidden) {
+    // JupyterLab looks for no kernel in a background tab, and would ask the student to choose one.
+    await new Promise((resume) => document.addEventListener("visibilitychange", resume, { once: true }));
+    await app.serviceManager.kernelspecs.refreshSpecs();
+  }
   await openWanted(wanted, fromBook);
 }
 
