@@ -136,7 +136,7 @@ def _grade_one(
 def _try_model_answers(course: Course, master: Master, launcher: Launcher) -> dict[str, str]:
     """A test that the instructor's own answer fails would cost the whole class."""
     notebook, _ = repair_notebook(master.source, master.released)
-    outcome = judge(course, master, notebook, launcher, master.files)
+    outcome, _ = judge(course, master, notebook, launcher, master.files)
     return {
         name: " ".join(f"{d.words} {d.detail}".strip() for d in verdict.diagnoses[:1])
         for name, verdict in outcome.verdicts.items()
@@ -151,7 +151,7 @@ def _store(ledger: Ledger, notebook: NotebookNode, record: Record) -> None:
     path = course.autograded(master.name, record.student)
     if path.parent.exists():
         rmtree(path.parent)
-    files = supporting_files(course, master, record)
+    files, _ = supporting_files(course, master, record)
     files |= exchange_files(course.submitted(master.name, record.student))
     for name, data in files.items():
         write_atomically(path.parent / name, data)

@@ -21,10 +21,10 @@ def judge(
     notebook: NotebookNode,
     launcher: Launcher,
     files: Mapping[str, bytes],
-) -> Outcome:
+) -> tuple[Outcome, dict[str, str]]:
     """Give the test cells their verdicts, in their order, and fill in the notebook's outputs.
 
-    A typed answer that waits for a marker has none.
+    A typed answer that waits for a marker has none. Those entries are returned too.
     """
     outcome = Outcome()
     if master.runs_code:
@@ -38,12 +38,12 @@ def judge(
             master.tests,
             course.book_url,
         )
-    typed, _ = mark_typed(master, notebook)
+    typed, waiting = mark_typed(master, notebook)
     tests = {grade_id(cell) or "": cell for cell in notebook.cells if is_test(cell)}
     for name, verdict in typed.items():
         write_score(tests[name], verdict, course.book_url)
     verdicts = outcome.verdicts | typed
-    return Outcome({n: verdicts[n] for n in tests if n in verdicts}, flags=outcome.flags)
+    return Outcome({n: verdicts[n] for n in tests if n in verdicts}, flags=outcome.flags), waiting
 
 
 def mark_typed(master: Master, notebook: NotebookNode) -> tuple[dict[str, Verdict], dict[str, str]]:

@@ -25,7 +25,7 @@ from ensemble_lab._teaching.classroom import seen_work, stray
 from ensemble_lab._teaching.classroom.deadlines import handed_in
 from ensemble_lab._teaching.classroom.digests import file_digest, files_digest, folder_digest
 from ensemble_lab._teaching.classroom.folder import SECRET_FILE, TIMESTAMP_FILE, Course
-from ensemble_lab._teaching.classroom.grade.judging import judge, mark_typed
+from ensemble_lab._teaching.classroom.grade.judging import judge
 from ensemble_lab._teaching.classroom.master import Master, scored_out_of
 from ensemble_lab._teaching.classroom.records import AutomaticMark, Record
 from ensemble_lab._worker.limits import MB
@@ -123,8 +123,8 @@ def _run(
     out_of = {grade_id(cell): scored_out_of(cell) for cell in filter(is_test, master.stored.cells)}
     for cell in tests:
         marking(cell)["points"] = out_of[grade_id(cell)]
-    files, has_all = _files_within_the_limits(course, master, record)
-    outcome = judge(course, master, notebook, launcher, files)
+    files, has_all = supporting_files(course, master, record)
+    outcome, waiting = judge(course, master, notebook, launcher, files)
     lost = [name for name, each in outcome.verdicts.items() if each.fraction < 1]
     if not has_all and set(lost) - master.typed.keys():
         raise UserError(
@@ -133,20 +133,18 @@ def _run(
             "Remove those that it does not need"
         )
     record.flags += outcome.flags
-    _, record.waiting = mark_typed(master, notebook)
+    record.waiting = waiting
     for name, verdict in outcome.verdicts.items():
         record.questions[name] = AutomaticMark.of(verdict, master.points[name])
 
 
-def supporting_files(course: Course, master: Master, record: Record) -> dict[str, bytes]:
-    """The files to put beside the notebook. The instructor's replace the student's."""
-    return _files_within_the_limits(course, master, record)[0]
-
-
-def _files_within_the_limits(
+def supporting_files(
     course: Course, master: Master, record: Record
 ) -> tuple[dict[str, bytes], bool]:
-    """The supporting files, smallest first, and whether that is all of them."""
+    """The files to put beside the notebook, and whether all fit within the limits.
+
+    The smallest come first. The instructor's replace the student's.
+    """
     reserved = {*_ADDED_ON_THE_WAY, f"{master.name}.ipynb"}
     reserved |= {name.partition("/")[0] for name in master.files}
     paths = _paths_from_the_notebook(course.submitted(master.name, record.student), record.notebook)
