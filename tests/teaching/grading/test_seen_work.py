@@ -60,6 +60,15 @@ def test_stray_work_and_files_are_part_of_the_work(course, submit):
     assert mark(course) is None
 
 
+def test_files_of_one_name_in_two_folders_both_count(course, submit):
+    for folder in "first", "second":
+        (course.submitted("voting", "a") / folder).mkdir(parents=True)
+    submit(**{"first/helpers.py": "x = 1", "second/helpers.py": "x = 1"})
+    hand_mark(course, "a", TEST, 1)
+    submit(**{"first/helpers.py": "x = 2"})
+    assert mark(course, TEST) is None
+
+
 def test_cleared_records_keep_a_mark_for_the_same_work_alone(course, submit):
     submit()
     hand_mark(course, "a", WRITTEN, 7)

@@ -68,9 +68,7 @@ def _note_the_work(
     }
     handed = read_notebook(path, course.limits.file_mb)
     notebook.metadata[stray.KEY] = asdict(stray.find_stray(master, handed, notebook, others))
-    usable = {
-        file.name: file_digest(file) for file in others.values() if not is_notebook(file.name)
-    }
+    usable = {name: file_digest(file) for name, file in others.items() if not is_notebook(name)}
     notebook.metadata[seen_work.KEY] = seen_work.work_digests(notebook, usable, master.typed)
 
 
