@@ -28,12 +28,12 @@ class Result(NamedTuple):
 def measure(generator: Generator, seeds: int) -> Result:
     draws = 0
 
-    def counted(rng: Rng) -> Draft:
+    def counted(rng: Rng, draft: Draft) -> None:
         nonlocal draws
         draws += 1
-        return generator.draft(rng)
+        generator.write(rng, draft)
 
-    problems = [replace(generator, draft=counted)(seed) for seed in range(seeds)]
+    problems = [replace(generator, write=counted)(seed) for seed in range(seeds)]
     failures = []
     for seed, problem in enumerate(problems):
         try:

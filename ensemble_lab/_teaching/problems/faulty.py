@@ -13,26 +13,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ensemble_lab._teaching.problems.generator import Rng, integer
-from ensemble_lab._teaching.problems.problem import Part
-from ensemble_lab._teaching.problems.writing import pick
+from ensemble_lab._teaching.problems.generator import Draft, Rng
 
 #: The explanation for a student who gives the result of a correct function.
 AS_IF_CORRECT = "A correct function returns this. Follow the code exactly as it is written."
 
 
 class Faulty(NamedTuple):
-    """A faulty function, with its code as Markdown and the part that asks for the wrong line."""
+    """A faulty function, with its code as Markdown, the number of its wrong line, and why."""
 
     listing: str
     run: Callable[..., Any]
+    wrong_line: int
     reason: str
-    which_line: Part
+
+    def ask_which_line(self, draft: Draft) -> None:
+        prompt = "The mistake is in one line. What is the number of that line?"
+        part = draft.integer(prompt, self.wrong_line)
+        part.step(f"Line {self.wrong_line} {self.reason}.")
 
 
 def faulty(rng: Rng, function: str) -> Faulty:
     """One of the wrong versions of an assignment's function."""
-    return pick(rng, _versions(function))
+    return rng.pick(_versions(function))
 
 
 @cache
@@ -47,11 +50,5 @@ def _version(function: str, wrong_line: int, reason: str, source: str) -> Faulty
     namespace: dict[str, Any] = {"np": np}
     exec(source, namespace)
     lines = [f"{number:>2}  {line}" for number, line in enumerate(source.splitlines(), 1)]
-    which_line = integer(
-        "The mistake is in one line. What is the number of that line?",
-        wrong_line,
-        [f"Line {wrong_line} {reason}."],
-        [],
-    )
     listing = "\n\n```text\n" + "\n".join(lines) + "\n```\n\n"
-    return Faulty(listing, namespace[function], reason, which_line)
+    return Faulty(listing, namespace[function], wrong_line, reason)

@@ -56,7 +56,7 @@ class Part:
     prompt: str
     kind: Kind
     answer: float | str | None
-    steps: tuple[Step, ...]
+    steps: tuple[Step, ...] = ()
     mistakes: tuple[Mistake, ...] = ()
     decimals: int = 0
     tolerance: float = 0.0

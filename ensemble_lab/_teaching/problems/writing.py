@@ -1,44 +1,13 @@
-"""Drawing numbers that are easy to work with, and writing them in Markdown and TeX."""
+"""Writing numbers, calculations and tables in Markdown and TeX."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ensemble_lab._grader.typed.form import rounded
-from ensemble_lab._teaching.problems.generator import Rng, require, written
-from ensemble_lab._teaching.problems.problem import Part
 
 T = TypeVar("T")
-
-
-def pick(rng: Rng, options: Sequence[T]) -> T:
-    """One of the options, as the Python object that it is."""
-    return options[int(rng.integers(len(options)))]
-
-
-def between(rng: Rng, low: float, high: float, step: float = 1, size: Any = None) -> Any:
-    """Multiples of `step` from `low` to `high`, both included. A whole step gives integers."""
-    multiples = rng.integers(round(low / step), round(high / step) + 1, size)
-    return np.round(multiples * step, 10)
-
-
-def distinct(rng: Rng, low: int, high: int, size: int) -> np.ndarray:
-    """Different integers from `low` to `high`, both included, in random order."""
-    return low + rng.permutation(high - low + 1)[:size]
-
-
-def shares(rng: Rng, total: int, size: int) -> np.ndarray:
-    """Positive integers that add up to `total`."""
-    cuts = np.sort(distinct(rng, 1, total - 1, size - 1))
-    return np.diff([0, *cuts, total])
-
-
-def clear_best(scores: Any, margin: float = 1e-6) -> int:
-    """The position of the largest score. New numbers are drawn if another is within `margin`."""
-    second, first = np.sort(scores)[-2:]
-    require(first - second > margin)
-    return int(np.argmax(scores))
 
 
 def num(value: float) -> str:
@@ -76,11 +45,6 @@ def products(first: Iterable[float], second: Iterable[float]) -> str:
 def mean_of(values: Any) -> str:
     """The calculation of a mean in TeX, with its result."""
     return f"({added(values)}) / {len(values)} {equals(np.mean(values))}"
-
-
-def evaluation(prompt: str, calculation: str, value: float) -> Part:
-    """The last part of a derivation, which puts drawn numbers into its result."""
-    return written(prompt, (1, f"It is ${calculation} {equals(value)}$."), result=f"${num(value)}$")
 
 
 def cell(value: Any) -> str:

@@ -9,28 +9,26 @@ from ensemble_lab._teaching.problems import generators
 from ensemble_lab._teaching.problems.generator import (
     Draft,
     Unsuitable,
-    choice,
+    clear_best,
     generator,
-    integer,
-    number,
     require,
 )
-from ensemble_lab._teaching.problems.writing import between, clear_best, equals, num
+from ensemble_lab._teaching.problems.writing import equals, num
 from tests.teaching.problems.bank.audit import audit
 from tests.teaching.problems.bank.tools import ROUTES
 
 PAGE = Path(__file__).parents[3] / "docs/problems.md"
-PART = number("How much?", 0.375, ["Divide."], [(0.625, "This is the rest.")])
+PART = Draft().number("How much?", 0.375).part
 
 
 @pytest.mark.parametrize(
     "make",
     [
-        lambda: number("?", 0.5, ["."], [(0.504, "An entry of 0.502 would match both.")]),
-        lambda: number("?", 0.5, ["."], [(float("nan"), "No number.")]),
-        lambda: number("?", 0.001, ["."], []),
-        lambda: integer("?", 3, ["."], [(3, "The same.")]),
-        lambda: choice("?", ["a", "b"], 1, ["."], [(1, "The same.")]),
+        lambda: Draft().number("?", 0.5).wrong(0.504, "An entry of 0.502 would match both."),
+        lambda: Draft().number("?", 0.5).wrong(float("nan"), "No number."),
+        lambda: Draft().number("?", 0.001),
+        lambda: Draft().integer("?", 3).wrong(3, "The same."),
+        lambda: Draft().choice("?", ["a", "b"], 1).wrong(1, "The same."),
         lambda: clear_best([0.1 + 0.2, 0.3]),
     ],
 )
@@ -40,20 +38,22 @@ def test_numbers_that_make_an_unfair_problem_are_refused(make):
 
 
 def test_of_two_mistakes_with_one_value_the_first_is_kept():
-    part = number("?", 1, ["."], [(2, "First."), (2.001, "Second.")])
-    assert [mistake.explanation for mistake in part.mistakes] == ["First."]
+    asked = Draft().number("?", 1)
+    asked.wrong(2, "First.")
+    asked.wrong(2.001, "Second.")
+    assert [mistake.explanation for mistake in asked.part.mistakes] == ["First."]
 
 
 def test_a_generator_draws_until_its_conditions_hold():
-    def even_number(rng):
-        n = between(rng, 1, 9)
+    def even_number(rng, draft):
+        n = rng.between(1, 9)
         require(n % 2 == 0)
-        return Draft("", [integer("?", n, ["."], [])])
+        draft.integer("?", n)
 
     made = generator("Even", 1, "", 1)(even_number)
     assert {made(seed).parts[0].answer for seed in range(50)} == {2, 4, 6, 8}
     with pytest.raises(RuntimeError, match="no suitable numbers"):
-        generator("Never", 1, "", 1)(lambda rng: require(False))(0)
+        generator("Never", 1, "", 1)(lambda rng, draft: require(False))(0)
 
 
 def test_numbers_are_rounded_as_people_round_them():

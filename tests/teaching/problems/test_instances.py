@@ -1,7 +1,7 @@
 """The book's instances of a problem, and those that are left for a course."""
 
 from ensemble_lab._teaching.problems import generators
-from ensemble_lab._teaching.problems.generator import Draft, generator, integer
+from ensemble_lab._teaching.problems.generator import generator
 from ensemble_lab._teaching.problems.instances import IN_THE_BOOK, practice, unseen, wording
 
 
@@ -9,9 +9,10 @@ def halving(choices):
     """A generator with this many different problems. Each two of them share an answer."""
 
     @generator("Halving", 1, "A heading", minutes=1)
-    def halve(rng):
+    def halve(rng, draft):
         value = int(rng.integers(choices))
-        return Draft(f"Take {value}.", [integer("Halve it.", value // 2, ["Divide."], [])])
+        draft.statement = f"Take {value}."
+        draft.integer("Halve it.", value // 2).step("Divide.")
 
     return halve
 

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 from ensemble_lab._teaching.problems import Figure, Problem
-from ensemble_lab._teaching.problems.generator import choice, integer, number, written
+from ensemble_lab._teaching.problems.generator import Draft
 from ensemble_lab._teaching.sets.notebook import set_notebook
 from tests.corpus.synthetic import filled_in
 
@@ -18,15 +18,19 @@ ENTRIES = tomllib.loads(Path(__file__).with_name("entries.toml").read_text("utf-
 
 
 def problems(votes=3):
-    share = number(
-        "What share votes for it?",
-        votes / 8,
-        [f"{WORKING}.", r"So the share is $\frac{3}{8}$."],
-        [(1 - votes / 8, SWAPPED)],
-    )
-    count = integer("How many rows are there?", 1250, ["Count them."], [])
-    which = choice("Which wins?", ["x", "y", "z"], 1, ["y has most."], [(0, "x has fewest.")])
-    proof = written("Prove it.", (2, "Expand the square."), (1, "Sum over $t$."))
+    draft = Draft()
+    part = draft.number("What share votes for it?", votes / 8)
+    part.step(f"{WORKING}.")
+    part.step(r"So the share is $\frac{3}{8}$.")
+    part.wrong(1 - votes / 8, SWAPPED)
+    draft.integer("How many rows are there?", 1250).step("Count them.")
+    part = draft.choice("Which wins?", ["x", "y", "z"], 1)
+    part.step("y has most.")
+    part.wrong(0, "x has fewest.")
+    part = draft.written("Prove it.")
+    part.step("Expand the square.", points=2)
+    part.step("Sum over $t$.")
+    share, count, which, proof = draft.parts
     figure = Figure('<svg xmlns="http://www.w3.org/2000/svg"></svg>', 'Three "bars"')
     about = 3, "Weighted voting", 4
     return [

@@ -280,11 +280,11 @@ def test_the_first_releases_course_takes_a_set_that_no_upgrade_changes(frozen, m
     problems = draw_problems(NAME, frozen.seed)
 
     def changed(generator):
-        def draft(rng):
+        def write(rng, draft):
             rng.random(5)
-            return generator.draft(rng)
+            generator.write(rng, draft)
 
-        return replace(generator, draft=draft)
+        return replace(generator, write=write)
 
     later = {id: changed(each) for id, each in bank._by_id().items()}
     monkeypatch.setattr(bank, "_by_id", lambda: later)
