@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from itertools import dropwhile
+from itertools import dropwhile, islice
 
 from ensemble_lab._grader.errors import UserError
 from ensemble_lab._teaching.classroom.lms.columns import Choice, MarkColumn, choose, out_of
@@ -17,10 +17,25 @@ _ENGLISH_TITLE = re.compile(
     r"(first|last|full|user)?name|studentid|.*submi(t|ssion).*|.*time(stamp)?"
 )
 _ENGLISH_DAY = re.compile(r"((mon|tues|wednes|thurs|fri|satur|sun)day\b|\d{4}-\d\d-\d\d)", re.I)
+#: A sheet that has the first five of these is read by its titles, so its columns may be moved.
+_GERMAN = {
+    "Identifier": "ID",
+    "Grade": "Bewertung",
+    "Maximum grade": "Bestwertung",
+    "Last modified (submission)": "Zuletzt geändert (Abgabe)",
+    "Last modified (grade)": "Zuletzt geändert (Bewertung)",
+    "Full name": "Vollständiger Name",
+    "Email address": "E-Mail-Adresse",
+    "Feedback comments": "Feedback als Kommentar",
+}
 _BOX = (
     '"Allow updating records that have been modified more recently in Moodle than in the '
     'spreadsheet"'
 )
+
+
+def _is_german(header: list[str]) -> bool:
+    return set(map(title_key, islice(_GERMAN.values(), 5))) <= set(map(title_key, header))
 
 
 class Moodle(System):
@@ -33,6 +48,8 @@ class Moodle(System):
         titles = [title_key(cell) for cell in header if tidy(cell)]
         if "identifier" in titles and {"status", "grade", "maximumgrade"} & set(titles):
             return True
+        if _is_german(header):
+            return True
         if len(titles) < 6 or any(map(_ENGLISH_TITLE.fullmatch, titles)):
             return False
         cells = list(filter(None, map(tidy, first_row)))
@@ -40,8 +57,15 @@ class Moodle(System):
         return any(map(_TIME.search, from_maximum)) and bool(_PARTICIPANT.fullmatch(cells[0]))
 
     @cached_property
+    def _titles(self) -> dict[str, str]:
+        return _GERMAN if _is_german(self.sheet.header) else {}
+
+    def _column(self, english: str) -> int | None:
+        return self.sheet.column(self._titles.get(english, english))
+
+    @cached_property
     def _id_at(self) -> int:
-        named = self.sheet.column("Identifier")
+        named = self._column("Identifier")
         titled = (at for at, title in enumerate(self.sheet.header) if tidy(title))
         return next(titled) if named is None else named
 
@@ -57,7 +81,7 @@ class Moodle(System):
     @cached_property
     def _maximum_at(self) -> int | None:
         """The column that holds one number all the way down, just after the marks."""
-        if (named := self.sheet.column("Maximum grade")) is not None:
+        if (named := self._column("Maximum grade")) is not None:
             return named
         for at in reversed(range(2, len(self.sheet.header))):
             values = set(map(number, self._down(at)))
@@ -69,8 +93,8 @@ class Moodle(System):
     @cached_property
     def _times_at(self) -> tuple[int | None, int | None]:
         """The columns that say when the work, and the mark, were last changed."""
-        work = self.sheet.column("Last modified (submission)")
-        mark = self.sheet.column("Last modified (grade)")
+        work = self._column("Last modified (submission)")
+        mark = self._column("Last modified (grade)")
         if (work, mark) != (None, None):
             return work, mark
         width = len(self.sheet.header)
@@ -80,7 +104,7 @@ class Moodle(System):
 
     @cached_property
     def _name_at(self) -> int | None:
-        if (named := self.sheet.column("Full name")) is not None:
+        if (named := self._column("Full name")) is not None:
             return named
         # Under blind marking only the status lies between the identifier and the mark.
         return self._id_at + 1 if (self._maximum_at or 0) - self._id_at > 3 else None
@@ -100,10 +124,11 @@ class Moodle(System):
         # Moodle adds the column Due date when anyone has an override.
         due = (extension[1] or status) if extension else self._text(n, sheet.column("Due date"))
         other_ids = (sheet.cell(n, title) for title in ("ID number", "Username"))
+        email = self._text(n, self._column("Email address"))
         return Person(
             first_name=first,
             last_name=last,
-            email=sheet.cell(n, "Email address") or email_among(sheet.rows[n][: self._maximum_at]),
+            email=email or email_among(sheet.rows[n][: self._maximum_at]),
             moodle_id=participant,
             other_ids=tuple(filter(None, other_ids)),
             submitted=self._text(n, self._times_at[0]),
@@ -119,7 +144,8 @@ class Moodle(System):
                 f"{sheet.path} has no column of numbers for marks, with a maximum beside it. "
                 "Download it again, with the assignment's grade type set to Point, not Scale."
             )
-        at = sheet.column("Grade") or self._maximum_at - 1
+        named = self._column("Grade")
+        at = self._maximum_at - 1 if named is None else named
         if chosen:
             choose(sheet, [Choice(at, tidy(sheet.header[at]))], assignment, chosen)
         return out_of(sheet, at, next(iter(self._down(self._maximum_at)), ""))
@@ -154,7 +180,7 @@ class Moodle(System):
                 "refuses it. Download the worksheet again."
             )
         last = max(self._id_at, column.at, time_at)
-        feedback = self.sheet.column("Feedback comments")
+        feedback = self._column("Feedback comments")
         kept = [at for at in range(last + 1) if tidy(header[at]) and at != feedback]
         rows = [[tidy(header[at]) for at in kept]]
         for n, mark in marks.items():
