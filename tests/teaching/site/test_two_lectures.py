@@ -16,7 +16,8 @@ def test_the_course_of_two_lectures(tmp_path):
     assert list(course.chapters) == edition.chapters
     assert 165 <= edition.work[0].minutes <= 200
     assert f"{address}book/06-bagging.html" in course.release("homework").read_text("utf-8")
-    assert "30 minutes" in (tmp_path / "exams/quiz/paper-A.html").read_text("utf-8")
+    quiz = (tmp_path / "exams/quiz/paper-A.html").read_text("utf-8")
+    assert "chapters 2 to 4 and 6 to 10.\n30 minutes" in quiz  # It can ask nothing on 1 and 5.
 
 
 def test_the_two_lectures_find_their_slides_and_their_reading(site, tmp_path):

@@ -107,7 +107,8 @@ def draw_exam(
     minutes = check_length(bank, request.minutes, taken)
     time = working_time(minutes) - request.own_minutes
     chosen = choose(bank, time, _seed(course_seed, name), included, used)
-    chapters = tuple(sorted({*request.chapters, *(item.chapter for item in included)}))
+    # The paper names its chapters, so one whose problems are all left out is not among them.
+    chapters = tuple(sorted({item.chapter for item in bank + included} or request.chapters))
     papers = draw_versions(course_seed, name, [item.id for item in chosen], versions, seen)
     return Exam(name, chapters, minutes, papers)
 
