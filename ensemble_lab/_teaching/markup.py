@@ -1,8 +1,11 @@
 """What the site and the classroom make their pages with: templates, Markdown and TeX."""
 
+import base64
+import mimetypes
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -55,6 +58,14 @@ def problem_parser(formula: Formula) -> MarkdownIt:
     """For a problem's text. Raw HTML, links and images stay text, so any text is safe to show."""
     acting = ["html_block", "html_inline", "link", "image", "autolink", "reference"]
     return markdown_parser(formula).disable(acting)
+
+
+def image_address(path: Path) -> str:
+    """An address that holds the image in this file, or "" if there is no such image."""
+    kind = mimetypes.guess_type(path)[0] or ""
+    if not kind.startswith("image/") or not path.is_file():
+        return ""
+    return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
 
 
 def tex_pieces(tex: str) -> Iterator[str]:

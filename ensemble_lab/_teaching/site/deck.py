@@ -3,9 +3,7 @@
 A deck holds no figure, quiz or computed number of its own. It takes them from the built chapter.
 """
 
-import base64
 import copy
-import mimetypes
 import re
 from collections.abc import Callable, Mapping
 from html import escape
@@ -15,7 +13,7 @@ from urllib.parse import unquote
 
 from bs4 import BeautifulSoup, Tag
 
-from ensemble_lab._teaching.markup import markdown_parser
+from ensemble_lab._teaching.markup import image_address, markdown_parser
 from ensemble_lab._teaching.site import diagrams
 from ensemble_lab._teaching.site.execution import ChapterError, fill_numbers
 from ensemble_lab._teaching.site.outline import FENCED_CODE, Source, plain, sources
@@ -107,11 +105,10 @@ def _markdown(text: str, folder: Path) -> str:
     """`text` as HTML, which holds the images that it names in `folder`."""
     page = BeautifulSoup(_MARKDOWN.render(text), "html.parser")
     for image in page.select("img:not([src*=':'])"):
-        path = folder / unquote(str(image["src"]))
-        kind = mimetypes.guess_type(path)[0] or ""
-        if not path.is_file() or not kind.startswith("image/"):
+        address = image_address(folder / unquote(str(image["src"])))
+        if not address:
             raise ChapterError(f"there is no image {image['src']} beside the deck")
-        image["src"] = f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
+        image["src"] = address
     for link in page.select("a[href]"):
         link["href"] = re.sub(r"^([\w%-]+)\.md", r"../book/\1.html", str(link["href"]))
     return str(page)

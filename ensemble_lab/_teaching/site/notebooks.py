@@ -2,12 +2,14 @@
 
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
 import nbformat
 from nbformat import NotebookNode
 from pybtex.database import BibliographyData
 
 from ensemble_lab._grader.sections import CHAPTERS, is_known, site_url
+from ensemble_lab._teaching.markup import image_address
 from ensemble_lab._teaching.site import diagrams, practice, quiz
 from ensemble_lab._teaching.site.execution import ChapterError
 from ensemble_lab._teaching.site.playground import page as playground
@@ -17,6 +19,8 @@ _OPTION = re.compile(r"\A(?::[\w-]+:.*\n)*")
 _CITATION = re.compile(r"\{cite:([pt])\}`([^`]+)`")
 _TERM = re.compile(r"\{term\}`([^`<]+?)(?: <[^`>]+>)?`")
 _LINK = re.compile(r"\[([^\[\]]+)\]\((?=[\w#])(?:([\w-]+)\.md)?(#[\w-]+)?\)")
+#: What comes before an image's address, and the address: in its place, or under a label.
+_IMAGE = re.compile(r"(!\[(?:[^\[\]]|\[[^\]]*\])*\]\(|^\[[^\]]+\]: +)(<[^>]+>|[^\s)]+)", re.M)
 _OTHER_MYST = re.compile(r"(?<![\w\\}^`])\{[a-z:-]+\}`|^[:`]{3,}\{.*|^\([\w-]+\)=$", re.MULTILINE)
 _BOXES = {"admonition", "note", "tip", "warning", "important"}
 _CHAPTER_NUMBERS = {name: number for number, (name, _) in enumerate(CHAPTERS, start=1)}
@@ -74,6 +78,13 @@ def _link(link: re.Match[str], page: str, book_url: str) -> str:
     return words
 
 
+def _image(image: re.Match[str], book: Path) -> str:
+    """A notebook is downloaded alone, so it holds its images. One on the web stays a link."""
+    before, address = image.groups()
+    own = "" if ":" in address else image_address(book / unquote(address.strip("<>")))
+    return before + (own or address)
+
+
 def plain_markdown(myst: str, book: Path, page: str, works: BibliographyData, book_url: str) -> str:
     """`myst`, from the folder `book`, in plain Markdown. MyST that has no such form is refused."""
     text = _DIRECTIVE.sub(lambda match: _directive(match, book), myst)
@@ -82,7 +93,7 @@ def plain_markdown(myst: str, book: Path, page: str, works: BibliographyData, bo
     text = _LINK.sub(lambda link: _link(link, page, book_url), text)
     if left := _OTHER_MYST.search(text):
         raise ChapterError(f"a notebook cannot show {left[0]}; docs/writing.md lists what it can")
-    return text
+    return _IMAGE.sub(lambda image: _image(image, book), text)
 
 
 def downloadable(

@@ -137,6 +137,15 @@ def test_myst_becomes_plain_markdown():
     assert plain(f":::{{quiz}}\n{QUIZ}:::").count("<details>") == 3
 
 
+def test_a_notebook_holds_the_images_beside_its_chapter(tmp_path):
+    (tmp_path / "our plot.png").write_bytes(b"picture")
+    myst = '![A [1]](our%20plot.png "T") ![B](<our plot.png>) ![C][c]\n\n[c]: ./our%20plot.png\n'
+    web = "![D](https://example.org/our%20plot.png)"
+    text = notebooks.plain_markdown(myst + web, tmp_path, "book/01-crowds", None, LOCAL_BOOK_URL)
+    own = "data:image/png;base64,cGljdHVyZQ=="
+    assert text == f'![A [1]]({own} "T") ![B]({own}) ![C][c]\n\n[c]: {own}\n{web}'
+
+
 def test_with_no_address_a_notebook_names_the_chapter_and_has_no_link():
     myst = "[Bags](06-bagging.md#b), [chapter 7](07-out-of-bag.md), [it](#c), {term}`biases <Bias>`"
     assert plain(myst, LOCAL_BOOK_URL) == "Bags (chapter 6), chapter 7, it, biases"
