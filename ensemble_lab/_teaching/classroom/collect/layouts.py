@@ -31,7 +31,7 @@ def find_sources(
     if roster:
         entries = match([source.sender for source in sources], roster, by_name=lms != "blackboard")
         for source, entry in zip(sources, entries, strict=True):
-            source.listed = entry or roster.by_lms_id("canvas", source.sender.canvas_id)
+            source.listed = entry or roster.by_lms_id("canvas_id", source.sender)
     if layout in _SYSTEMS or _is_from_lms(lms, sources, uploads, assignment, roster):
         words = f"a {lms.title()} download"
         _require_told_apart(lms, sources, roster)

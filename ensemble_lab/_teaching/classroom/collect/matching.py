@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 from ensemble_lab._grader.errors import UserError
 from ensemble_lab._teaching.classroom.lms.people import (
+    LMS_IDS,
     Directory,
     Person,
     ids_differ,
@@ -18,8 +20,7 @@ from ensemble_lab._teaching.classroom.lms.people import (
 
 
 def _lms_tells_apart(one: Person, other: Person) -> bool:
-    columns = ("canvas_id", "moodle_id", "brightspace_id", "username")
-    return any(ids_differ(getattr(one, column), getattr(other, column)) for column in columns)
+    return any(ids_differ(getattr(one, field), getattr(other, field)) for field in LMS_IDS)
 
 
 def match(people: list[Person], directory: Directory, by_name: bool) -> list[Person | None]:
@@ -43,10 +44,7 @@ def match(people: list[Person], directory: Directory, by_name: bool) -> list[Per
         return unless_other_email(person, found)
 
     searches: list[Callable[[Person], Person | None]] = [
-        lambda person: directory.by_lms_id("canvas", person.canvas_id),
-        lambda person: directory.by_lms_id("moodle", person.moodle_id),
-        lambda person: directory.by_lms_id("brightspace", person.brightspace_id),
-        lambda person: directory.by_lms_id("username", person.username),
+        *(partial(directory.by_lms_id, field) for field in LMS_IDS),
         lambda person: directory.by_exact_id(person.id),
         lambda person: directory.by_id(person.email),
         lambda person: unless_other_email(person, directory.by_id(person.id, *person.other_ids)),

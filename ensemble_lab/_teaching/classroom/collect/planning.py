@@ -13,7 +13,7 @@ from ensemble_lab._teaching.classroom.collect.uploads import Upload
 from ensemble_lab._teaching.classroom.collect.versions import Delivery, Version, plan, read_files
 from ensemble_lab._teaching.classroom.deadlines import Deadlines
 from ensemble_lab._teaching.classroom.folder import Course
-from ensemble_lab._teaching.classroom.lms.people import Directory, Person
+from ensemble_lab._teaching.classroom.lms.people import LMS_IDS, Directory, Person
 from ensemble_lab._teaching.classroom.lms.sheets import id_key
 from ensemble_lab._teaching.classroom.receipts import Receipt
 
@@ -141,14 +141,8 @@ def plan_deliveries(
 
 
 def _with_lms_ids(source: Source) -> Person:
-    person, sender = source.person, source.sender
-    return replace(
-        person,
-        canvas_id=sender.canvas_id or person.canvas_id,
-        moodle_id=sender.moodle_id or person.moodle_id,
-        brightspace_id=sender.brightspace_id or person.brightspace_id,
-        username=sender.username or person.username,
-    )
+    ids = {name: text for name in LMS_IDS if (text := getattr(source.sender, name))}
+    return replace(source.person, **ids)
 
 
 def _require_this_assignment(name: str, deliveries: list[Delivery]) -> None:

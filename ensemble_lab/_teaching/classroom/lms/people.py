@@ -8,6 +8,9 @@ from dataclasses import dataclass
 
 from ensemble_lab._teaching.classroom.lms.sheets import id_key, tidy
 
+#: The fields of a `Person` by which an LMS knows them, the surest first.
+LMS_IDS = ("canvas_id", "moodle_id", "brightspace_id", "username")
+
 
 @dataclass(frozen=True)
 class Person:
@@ -107,9 +110,7 @@ class Directory:
             names = ("".join(words[start:] + words[:start]) for start in range(len(words)))
             keys = {("exact", person.id), ("own", id_key(person.id))}
             keys |= {("name", name) for name in names}
-            keys |= {("canvas", id_key(person.canvas_id)), ("moodle", id_key(person.moodle_id))}
-            keys |= {("username", id_key(person.username))}
-            keys |= {("brightspace", id_key(person.brightspace_id))}
+            keys |= {(field, id_key(getattr(person, field))) for field in LMS_IDS}
             keys |= {("any", id_key(text)) for text in person.ids}
             for key in keys:
                 self._index[key].append(person)
@@ -129,8 +130,9 @@ class Directory:
         found = (self.by_own_id(text) or self._only("any", id_key(text)) for text in texts)
         return next(filter(None, found), None)
 
-    def by_lms_id(self, system: str, text: str) -> Person | None:
-        return self._only(system, id_key(text))
+    def by_lms_id(self, field: str, person: Person) -> Person | None:
+        """The one who has this person's id in a field of `LMS_IDS`."""
+        return self._only(field, id_key(getattr(person, field)))
 
     def by_name(self, name: str) -> Person | None:
         return self._only("name", name_key(name))
