@@ -10,6 +10,7 @@ from html import escape
 from logging import WARNING, Handler, LogRecord, getLogger
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from docutils import nodes
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
@@ -134,6 +135,13 @@ def _escape_titles(
     context["theme_logo"] = {"text": escape(context["docstitle"])}
 
 
+def _find_images(_app: Sphinx, doctree: nodes.document) -> None:
+    """MyST writes a space or an accent in a file's name with %, and Sphinx would not find that."""
+    for image in doctree.findall(nodes.image):
+        if ":" not in image["uri"]:
+            image["uri"] = unquote(image["uri"])
+
+
 def _offer_notebook(app: Sphinx, doctree: nodes.document) -> None:
     """Put a link to the chapter's notebook under its title."""
     title = doctree.next_node(nodes.title)
@@ -246,6 +254,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("source-read", _generate)
     app.connect("html-page-context", _load_mathjax, priority=100)
     app.connect("html-page-context", _escape_titles, priority=900)
+    app.connect("doctree-read", _find_images, priority=100)
     app.connect("doctree-read", _offer_notebook)
     app.connect("env-get-updated", _number_chapters, priority=900)
     app.connect("doctree-resolved", _add_links)

@@ -149,7 +149,9 @@ def test_a_lecturers_site(tmp_path, capsys):
         **{
             "pages__index": "# \\<b>Welcome\n\n<!-- generate contents -->",
             "pages__api": "# API\n\n## Differences from scikit-learn",
-            "pages__03-combining": "# Combining\n\nAs in [chapter 2](02-diversity.md).",
+            "pages__03-combining": "# Combining\n\nAs in [chapter 2](02-diversity.md).\n\n"
+            "![A plot](<größe 1.svg>)",
+            "pages__größe 1.svg": '<svg xmlns="http://www.w3.org/2000/svg"/>',
             "pages__06-bagging": "# Bagging\n\nSee [votes](03-combining.md#majority-voting).",
             "pages__our data": f"# Ours\n\n[The file](../data/n.csv){reads_data}",
             "data__n.csv": "4711",
@@ -173,7 +175,8 @@ def test_a_lecturers_site(tmp_path, capsys):
     assert [path.name for path in site.glob("slides/*")] == ["day one.html"]
     assert [path.name for path in site.glob("assignments/*.ipynb")] == ["hw-1.ipynb"]
     assert not [*site.glob("book/gone*"), *site.glob("book/01*")]
-    assert (site / "book/mine.pdf").exists()
+    assert (site / "book/mine.pdf").exists() and (site / "_images/größe 1.svg").exists()
+    assert "![A plot](data:image/svg" in (site / "book/03-combining.ipynb").read_text("utf-8")
     assert ">4711" in (site / "book/our data.html").read_text("utf-8")
     page = BeautifulSoup((site / "book/06-bagging.html").read_text("utf-8"), "html.parser")
     assert page.select_one("article h1").text == "6. Bagging#"
