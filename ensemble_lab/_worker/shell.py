@@ -11,6 +11,9 @@ from typing import Any, Literal, NoReturn
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.pylabtools import print_figure
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from traitlets.config import Config
 
 from ensemble_lab._worker.blocked_modules import Placeholder
@@ -174,20 +177,26 @@ def start_shell() -> Shell:
     shell.enable_matplotlib("inline")
     assert shell.display_formatter
     shell.display_formatter.active_types = _KEPT_TYPES
+    shell.display_formatter.formatters["image/png"].for_type(Figure, _picture)
     magics = shell.magics_manager.magics["line"]
     magics |= dict.fromkeys(("pip", "conda", "mamba", "micromamba", "uv"), _skip_install)
     magics |= dict.fromkeys(_SESSION_MAGICS, lambda line: None)
     return shell
 
 
+def _picture(figure: Figure) -> bytes | None:
+    """A figure as a PNG. IPython draws it twice to find its margins, which few figures need."""
+    if figure.axes and figure.get_constrained_layout() and type(figure.canvas) is FigureCanvasAgg:
+        file = io.BytesIO()
+        figure.canvas.print_png(file)
+        if all(figure.bbox_inches.contains(*xy) for xy in figure.get_tightbbox().corners()):
+            return file.getvalue()
+    return print_figure(figure)
+
+
 def capture_streams() -> None:
     """Send what is printed to the cell's outputs, whatever an earlier cell did to the streams."""
     sys.stdout, sys.stderr = Stream("stdout", OUTPUTS), Stream("stderr", OUTPUTS)
-
-
-def no_keyboard(*args: Any, **kwargs: Any) -> NoReturn:
-    """Stands in for `input`."""
-    raise EOFError("input() waits for someone to type, and nobody can during grading")
 
 
 def _skip_install(line: str = "") -> None:

@@ -1,21 +1,34 @@
-"""Telling a student's code from the libraries': where it was running, and what it refers to."""
+"""A student's code: where it was running, what it refers to, and what it reads and prints to."""
 
 import builtins
 import dis
 import functools
+import io
 import linecache
 import os
 import sysconfig
 import traceback
 from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType, FunctionType, MethodType
-from typing import Any
+from typing import Any, NoReturn
 
 _LIBRARY_FOLDERS = (
     os.path.dirname(os.path.dirname(__file__)) + os.sep,
     os.path.dirname(sysconfig.__file__).removesuffix("sysconfig"),
     "<frozen ",
 )
+
+
+class Discard(io.TextIOBase):
+    """Stands in for a stream whose text nobody will read."""
+
+    def write(self, text: str) -> int:
+        return len(text)
+
+
+def no_keyboard(*args: Any, **kwargs: Any) -> NoReturn:
+    """Stands in for `input`."""
+    raise EOFError("input() waits for someone to type, and nobody can during grading")
 
 
 @functools.lru_cache(maxsize=4096)

@@ -26,9 +26,10 @@ from ensemble_lab._worker.blocked_modules import BlockedModules
 from ensemble_lab._worker.checker import Checker
 from ensemble_lab._worker.limits import MB, Limits
 from ensemble_lab._worker.questions import Questions
+from ensemble_lab._worker.recursion import CELL_DEPTH, shallow_stack
 from ensemble_lab._worker.reference import watching
-from ensemble_lab._worker.shell import OUTPUTS, capture_streams, no_keyboard, start_shell
-from ensemble_lab._worker.student_code import describe
+from ensemble_lab._worker.shell import OUTPUTS, capture_streams, start_shell
+from ensemble_lab._worker.student_code import describe, no_keyboard
 from ensemble_lab._worker.time_limit import TimeLimit
 
 _WARM_UP = """
@@ -123,8 +124,12 @@ class Worker:
             self.shell.after_error = "go on" if request.get("go_on") else "go on without reference"
         capture_streams()
         result = None
-        limit = TimeLimit(self.limits.cpu_seconds)
-        with watching(sys._getframe()) if is_test else nullcontext() as watch, limit:
+        limit = TimeLimit(request.get("seconds", self.limits.cpu_seconds))
+        with (
+            watching(sys._getframe()) if is_test else nullcontext() as watch,
+            shallow_stack(CELL_DEPTH) if request.get("shallow") else nullcontext(),
+            limit,
+        ):
             result = self.shell.run_cell(request["source"], store_history=True)
         reply = _result_of(result) if result is not None else {}
         del result  # Its traceback may hold much memory.

@@ -6,9 +6,10 @@ import sys
 
 import pytest
 
-from ensemble_lab._grader.assignments.suite import Suite
+from ensemble_lab._grader.assignments.suite import Suite, in_process
 from ensemble_lab._worker import time_limit
 from ensemble_lab._worker.limits import Limits
+from ensemble_lab._worker.recursion import CASE_DEPTH
 from ensemble_lab.checks import check
 from tests.corpus.trial import namespace
 
@@ -105,3 +106,25 @@ def majority_vote(votes):
         signal.signal(signal.SIGINT, earlier)
     assert not capsys.readouterr().out
     assert "FAIL" not in checked("voting", "majority_vote", "", seconds=20)
+
+
+ENDLESS_FOR_FEW = """
+import math
+depths = []
+def majority_error(n, e):
+    def tail(k):
+        depths[-1] += 1
+        term = math.comb(n, k) * e**k * (1 - e) ** (n - k) if k <= n else 0
+        return term if k == n and not 0.15 <= e <= 0.45 * (3 <= n <= 15) else term + tail(k + 1)
+    depths.append(0)
+    return tail(n // 2 + 1)
+"""
+
+
+def test_endless_recursion_is_cut_short_only_in_a_criterion_that_it_has_lost():
+    names, limit = namespace("voting", majority_error=ENDLESS_FOR_FEW), sys.getrecursionlimit()
+    verdict = Suite("voting", 1).check("majority_error", in_process(names))
+    assert [result.passed for result in verdict.criteria] == [False, True, True]
+    first, *others = names["depths"][:6]
+    assert first > limit / 2 and max(others) <= CASE_DEPTH < 251 and 251 in names["depths"]
+    assert sys.getrecursionlimit() == limit

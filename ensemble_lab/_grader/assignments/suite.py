@@ -46,7 +46,15 @@ def in_process(namespace: dict[str, Any]) -> Observe:
 
 def request_for(name: str, cases: Sequence[Case]) -> dict[str, Any]:
     """What `probes.observe` needs: inputs, and neither the seed nor any expected value."""
-    sent = [{"probe": c.probe, "inputs": dict(c.inputs), "options": dict(c.options)} for c in cases]
+    sent = [
+        {
+            "criteria": case.criteria.split(),
+            "probe": case.probe,
+            "inputs": dict(case.inputs),
+            "options": dict(case.options),
+        }
+        for case in cases
+    ]
     return {"question": name, "cases": sent}
 
 

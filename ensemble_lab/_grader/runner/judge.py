@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from nbformat import NotebookNode
 
 from ensemble_lab._grader.assignments.suite import Request, Suite
+from ensemble_lab._grader.judging.trials import holds
 from ensemble_lab._grader.judging.verdict import GENERAL, Diagnosis, Flag, Result, Verdict
 from ensemble_lab._grader.runner.outputs import (
     Allowance,
@@ -30,7 +31,10 @@ from ensemble_lab._grader.runner.reading import (
 )
 from ensemble_lab._worker.limits import FOLLOW_UP_SECONDS, PROJECT_TIME_FACTOR, Limits
 from ensemble_lab._worker.probes import decode, fault
+from ensemble_lab._worker.recursion import overflowed
 
+#: The share of a step's time for an experiment with a function that has already run out of time.
+_EXPERIMENT_SHARE = 0.25
 _FAILED_TEST = "The tests in this cell did not all pass."
 _IMPORTS_REFERENCE = re.compile(
     r"^\s*(?:from|import) ensemble_lab\b(?!(?:\.| import )(?:checks|datasets|viz)\b)", re.MULTILINE
@@ -138,6 +142,8 @@ class _Judge:
             "unless_defined": plan(cell).get("unless_defined"),
             "go_on": "version_of" in plan(cell),
         }
+        if name and not is_answer(cell) and not any(map(is_test, self.cells[index:])):
+            options |= self._for_experiment(cell.source)
         reply, error = self._execute(cell, cell.source, **options)
         cell.outputs = self.allowance.outputs(reply)
         tampering = self._tampering(reply, cell)
@@ -151,6 +157,17 @@ class _Judge:
                 self.failures[name] = error
             if tampering:
                 self.tampered[name] = tampering
+
+    def _for_experiment(self, source: str) -> dict[str, Any]:
+        """No mark depends on it, so it waits less for a function that was seen not to end."""
+        options: dict[str, Any] = {}
+        for (_, question), seen in self.observations.items():
+            if question in re.findall(r"\w+", source):
+                if holds(lambda seen: seen["fault"] == "timeout", seen):
+                    options["seconds"] = _EXPERIMENT_SHARE * self.limits.cpu_seconds
+                if holds(lambda seen: any(map(overflowed, seen["outcomes"])), seen):
+                    options["shallow"] = True
+        return options
 
     def probe(self, name: str, suite: Suite, question: str) -> None:
         """Observe the function that a test cell checks. This alone decides its marks."""
@@ -270,7 +287,7 @@ class _Judge:
             return {}, CellError(lost.kind, "Stopped", lost.words)
         if "timed_out" in reply:
             where = None if is_test(cell) else reply["timed_out"]  # A test's lines may be hidden.
-            return reply, stopped_cell(self.limits.cpu_seconds, where)
+            return reply, stopped_cell(options.get("seconds", self.limits.cpu_seconds), where)
         error = reported_error(reply)
         if error and error.name == "ModuleNotFoundError" and grade_id(cell):
             self._flag("missing-module", cell, error.message)

@@ -6,7 +6,6 @@ Nothing here imports an algorithm or knows a right answer. A probe is a function
 """
 
 import contextlib
-import io
 import logging
 import random
 import re
@@ -21,8 +20,10 @@ import numpy as np
 
 from ensemble_lab._worker.limits import PROJECT_TIME_FACTOR, Limits, out_of_time
 from ensemble_lab._worker.probes._wire import Unusable, decode, encode, plain
+from ensemble_lab._worker.recursion import CASE_DEPTH, overflowed, shallow_stack
 from ensemble_lab._worker.reference import Watch, watching
 from ensemble_lab._worker.student_code import (
+    Discard,
     global_names,
     has_other_code,
     overwritten_builtins,
@@ -80,11 +81,6 @@ def fault(kind: str, detail: str = "") -> dict[str, Any]:
     return {"fault": kind, "detail": detail}
 
 
-class _Discard(io.TextIOBase):
-    def write(self, text: str) -> int:
-        return len(text)
-
-
 @contextlib.contextmanager
 def _quiet_and_repeatable() -> Iterator[None]:
     """Silence the student's code, since nbgrader takes any stderr for failure, and fix the global
@@ -97,8 +93,8 @@ def _quiet_and_repeatable() -> Iterator[None]:
     logging.disable()
     try:
         with (
-            contextlib.redirect_stdout(_Discard()),
-            contextlib.redirect_stderr(_Discard()),
+            contextlib.redirect_stdout(Discard()),
+            contextlib.redirect_stderr(Discard()),
             warnings.catch_warnings(action="ignore"),
         ):
             yield
@@ -213,6 +209,7 @@ def observe(
         for case in request["cases"]:
             case["options"]["namespace"] = namespace
     outcomes: list[dict[str, Any]] = []
+    lost: set[str] = set()  # the criteria in which a case has overflowed the stack
     running = 0
     try:
         names = global_names(function, namespace)
@@ -223,7 +220,11 @@ def observe(
                 if limit.expired or watch.use:
                     break
                 running = len(outcomes)
-                outcomes.append(_lenient_outcome(function, case))
+                is_lost = lost.issuperset(case["criteria"])
+                with shallow_stack(CASE_DEPTH) if is_lost else contextlib.nullcontext():
+                    outcomes.append(_lenient_outcome(function, case))
+                if overflowed(outcomes[-1]):
+                    lost.update(case["criteria"])
     except MemoryError:
         return fault("memory")
     except Exception as error:

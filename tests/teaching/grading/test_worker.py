@@ -1,5 +1,7 @@
 """What a worker can see, what it leaves behind, and how its replies are treated."""
 
+import base64
+import io
 import json
 import os
 import shutil
@@ -10,8 +12,10 @@ from pathlib import Path
 
 import pytest
 from nbformat import from_dict
+from PIL import Image
 
 import ensemble_lab
+from ensemble_lab._grader.assignments.suite import Suite
 from ensemble_lab._grader.errors import UserError
 from ensemble_lab._grader.runner import launch
 from ensemble_lab._grader.runner.session import run_notebook
@@ -19,6 +23,9 @@ from ensemble_lab._teaching.classroom.folder import Course
 from ensemble_lab._teaching.classroom.grade import confinement
 from ensemble_lab._worker.limits import Limits
 from tests.teaching.grading.samples import code
+
+DEEP = "def down(n): return n and down(n - 1)\ndown(500)"
+SLOW = "from time import process_time as now\nend = now() + 0.2\nwhile now() < end: pass"
 
 
 def run(launcher, *sources, **limits):
@@ -206,3 +213,31 @@ def test_the_reference_is_out_of_sight_however_it_is_installed(tmp_path, layout)
     seen, writable, datasets = json.loads(result.stdout)
     assert (seen, writable) == ([str(libraries / "library.py")], [])
     assert Path(datasets).is_relative_to(package)
+
+
+@pytest.mark.parametrize(
+    ("body", "work", "errors"),
+    [
+        ("return 0", DEEP, []),
+        ("return entropy(y)", DEEP, ["RecursionError"]),
+        ("while True: pass", SLOW, ["stopped after 0.1 s"]),
+    ],
+    ids=["ends", "recurses", "loops"],
+)
+def test_only_an_experiment_with_an_endless_function_is_cut_short(launcher, body, work, errors):
+    uses_it = f"entropy\n{work}"
+    cells = [code(f"def entropy(y):\n    {body}"), code(uses_it, "above", locked=True), marked("")]
+    cells += [code(uses_it), code(work, "other", locked=True), code(uses_it, "last", locked=True)]
+    suites = {"test": (Suite("forest"), "entropy")}
+    outcome = run_notebook(from_dict({"cells": cells}), suites, launcher, Limits(cpu_seconds=0.4))
+    assert list(outcome.errors) == [5] * len(errors)
+    assert all(words in outcome.errors[5] for words in errors)
+
+
+def test_a_plot_keeps_what_is_drawn_outside_its_figure(launcher):
+    plot = "import matplotlib.pyplot as p\nf, _ = p.subplots(figsize=(2, 1), layout='constrained')"
+    notebook = from_dict({"cells": [code(plot), code(f"{plot}\nf.text(2, 0, 'a note');")]})
+    run_notebook(notebook, {}, launcher)
+    pictures = (base64.b64decode(cell.outputs[0].data["image/png"]) for cell in notebook.cells)
+    plain, with_note = (Image.open(io.BytesIO(picture)).width for picture in pictures)
+    assert plain == 200 and with_note > 400
