@@ -62,8 +62,7 @@ def grade_class(
                 f"the folder submitted/{printable(student)} has a garbled name: rename it"
             )
     with one_writer(course), open_ledger(course, master) as ledger:
-        rescore(ledger)
-        entered = ledger.students()
+        entered = rescore(ledger)
         summary.graded = [
             student
             for student in summary.students

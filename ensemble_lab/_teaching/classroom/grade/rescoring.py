@@ -13,8 +13,11 @@ from ensemble_lab._teaching.classroom.records import read_autograded, read_recor
 from ensemble_lab._teaching.classroom.writing import write_atomically
 
 
-def rescore(ledger: Ledger) -> None:
-    """Bring the gradebook, then each autograded notebook and its record, to today's points."""
+def rescore(ledger: Ledger) -> set[str]:
+    """Bring the gradebook, then each autograded notebook and its record, to today's points.
+
+    Return `ledger.students()`, which this does not change.
+    """
     course, master = ledger.course, ledger.master
     grades, entered = _grades(ledger), ledger.students()
     behind = []
@@ -38,6 +41,7 @@ def rescore(ledger: Ledger) -> None:
             apply_points(master, notebook, record)
             write_notebook(course.autograded(master.name, student), notebook)
             ledger.store_record(record)
+    return entered
 
 
 def write_notebook(path: Path, notebook: NotebookNode) -> None:
