@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
+from ensemble_lab import ExtraTreesClassifier, ExtraTreesRegressor
 from ensemble_lab._engine.trees import counting, search, sorting
 from ensemble_lab.forest import RandomForestClassifier, RandomForestRegressor
 from ensemble_lab.trees import DecisionTreeClassifier, DecisionTreeRegressor
@@ -150,15 +152,39 @@ def test_a_row_of_tiny_weight_still_gets_its_own_leaf(setting, criterion, n_clas
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
-def test_random_thresholds_still_split_until_pure(kind, n_classes):
+@pytest.mark.parametrize("max_features", [1, None])
+def test_random_thresholds_still_split_until_pure(kind, n_classes, max_features):
     rng = np.random.default_rng(n_classes)
     (X, frame, categorical), y = make_table(kind, rng), make_targets(n_classes, rng)
     model = DecisionTreeClassifier if n_classes else DecisionTreeRegressor
-    tree = model(splitter="random", max_features=1, random_state=0).fit(frame, y)
+    tree = model(splitter="random", max_features=max_features, random_state=0).fit(frame, y)
     for node, rows in replay(tree.to_dict(), X, np.arange(len(y))):
         assert node["rows"] == len(rows) > 0
         if "label" in node and len(set(y[rows])) > 1:
             assert not list(every_split(X[rows], range(3), categorical, 1))
+
+
+@pytest.mark.parametrize(("criterion", "n_classes"), TASKS)
+@pytest.mark.parametrize("values", [(0, 1), (3, 300), (-0.5, 2.5), (1, 2, np.nan)])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_on_two_values_a_random_split_is_a_best_split(criterion, n_classes, values, weighted):
+    """Every threshold then sends the same rows right, so only the choice of feature is left."""
+    rng = np.random.default_rng(n_classes)
+    X, y = rng.choice(values[:2], size=(150, 4)).astype(float), make_targets(n_classes, rng, 150)
+    X[X[:, 0] == values[0], 0] = values[-1] if len(values) > 2 else values[0]
+    w = rng.exponential(size=len(y)) if weighted else np.ones(len(y))
+    model = DecisionTreeClassifier if n_classes else DecisionTreeRegressor
+    check_tree(model(criterion=criterion, splitter="random", random_state=0).fit(X, y, w), X, y, w)
+
+
+@pytest.mark.parametrize("model", [ExtraTreesClassifier, ExtraTreesRegressor])
+@pytest.mark.parametrize("unit", [1, 0.1])
+def test_random_thresholds_are_uniform_and_ties_go_to_any_feature(model, unit):
+    X = unit * np.array([[10, 10, 10], [20, 20, 20]])
+    forest = model(600, max_features=None, random_state=0).fit(X, [0, 1])
+    roots = pd.DataFrame([tree.to_dict() for tree in forest.estimators_])
+    assert stats.kstest(roots["threshold"] / unit, stats.uniform(10, 10).cdf).pvalue > 1e-4
+    assert stats.chisquare(np.bincount(roots["feature"], minlength=3)).pvalue > 1e-4
 
 
 @pytest.mark.parametrize(("criterion", "n_classes"), TASKS)

@@ -100,15 +100,13 @@ def test_rows_reach_the_same_leaves_alone_and_in_any_company(max_depth, monkeypa
 
 
 @pytest.mark.parametrize(("criterion", "n_classes"), TASKS)
-@pytest.mark.parametrize("many_pairs", [0, math.inf])
-def test_random_splits_send_rows_where_they_say_in_either_layout(
-    criterion, n_classes, many_pairs, monkeypatch
-):
-    monkeypatch.setattr("ensemble_lab._engine.trees.blocks.MANY_PAIRS", many_pairs)
-    monkeypatch.setattr("ensemble_lab._engine.trees.blocks.BLOCK_COST", 50)
+@pytest.mark.parametrize("n_drawn", [2, 3])
+def test_random_splits_send_rows_where_they_say(criterion, n_classes, n_drawn, monkeypatch):
+    monkeypatch.setattr("ensemble_lab._engine.trees.random_thresholds.PAIRS", 300)
+    monkeypatch.setattr("ensemble_lab._engine.trees.blocks.BLOCK_COST", 200)
     X, y, w = make_problem(n_classes, 6)
     X[np.random.default_rng(0).random(X.shape) < 0.1] = np.nan
-    rules = Rules(criterion, n_classes, 2, math.inf, 2, 3, None, True)
+    rules = Rules(criterion, n_classes, n_drawn, math.inf, 2, 3, None, True)
     table = RankedTable(X, np.array([False, True, False]))
     nodes = grow(table, [y, y], [w, w], rules, np.random.default_rng(0)).nodes
     mass = nodes.weight * nodes.impurity

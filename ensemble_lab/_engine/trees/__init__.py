@@ -2,7 +2,7 @@
 
 Read it in this order:
 
-- `ranks`: the table, with each value replaced by its rank in its column;
+- `ranks`: the table, in compact forms such as the ranks of its values;
 - `growth` and `summaries`: the loop over the levels of a batch of trees;
 - `level`: the nodes of one level, and their samples;
 - `search`: the draw of features, and the choice of a search;

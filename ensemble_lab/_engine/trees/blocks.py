@@ -1,11 +1,14 @@
-"""Two ways to lay out samples, for work on each node's stretch of them.
+"""Two ways to lay out the values that extra trees search.
 
-NumPy is slow to reduce many short stretches of an array, and quick to reduce a rectangle. So in a
-large level, nodes of similar size form a `Block`. A small level is not worth the extra calls, and
-stays a `WholeLevel`.
+In both, `x` holds each sample's value of each feature that its node drew. What is known for each
+feature and node has shape (drawn, nodes).
+
+Classification trees stop at pure nodes, so their nodes are large and `Stretches` suits them.
+Regression trees have very many small nodes, which are quicker in a `Block`.
 """
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -15,107 +18,108 @@ from ensemble_lab._engine.trees.routing import pick
 from ensemble_lab._engine.trees.segments import radix_order
 
 #: About how many (sample, feature) pairs a block holds at most, so that it stays in the cache.
-BLOCK_PAIRS = 100_000
+BLOCK_PAIRS = 200_000
 
 #: Starting another block costs about as much as this many pairs do.
-BLOCK_COST = 15_000
+BLOCK_COST = 30_000
 
-#: Blocks pay off from this many pairs on in classification, which draws few features.
-MANY_PAIRS = 300_000
+#: A sample costs about as much as this many pairs do, whatever its number of features.
+SAMPLE_COST = 10
+
+#: NumPy's inner loops reach their full speed at about this length.
+LONG_LOOP = 500
+
+
+class Stretches:
+    """All the nodes of a level, each with its own features. `x` has shape (drawn, samples)."""
+
+    nodes = slice(None)
+
+    def __init__(self, level: Level, features: Array) -> None:
+        self.level = level
+        self.features = features
+        self.x = pick(level.table.columns, level.cells(features))
+        self.spread = level.of_samples
+
+    def reduce(self, operation: np.ufunc, values: Array) -> Array:
+        """From values shaped like `x`, one for each drawn feature and node."""
+        return operation.reduceat(values, self.level.start, axis=1)
+
+    def at(self, place: Array) -> Array:
+        """For each drawn feature and node, the value of the sample at that place in the node."""
+        first_of_row = np.arange(len(self.x))[:, None] * self.level.n_samples
+        return pick(self.x, first_of_row + self.level.start + place)
+
+    def of_winner(self, values: Array, winner: Array) -> Array:
+        """From values shaped like `x`, those of one drawn feature in each node."""
+        n_samples = self.level.n_samples
+        return pick(values, self.spread(winner * n_samples) + np.arange(n_samples))
 
 
 class Block:
-    """Its arrays end in an axis for the nodes and one for their samples, the longer one last.
+    """Nodes of similar size. `x` has shape (samples / fold, fold, nodes, drawn).
 
-    The smaller nodes fill their places by repeating their last sample, which is not `is_real`.
+    NumPy is much quicker to reduce a rectangle than many short stretches. To make a rectangle, the
+    smaller nodes repeat their last sample.
+
+    NumPy works through the last three axes in one loop. With few nodes, `fold` makes it longer.
     """
 
-    def __init__(self, level: Level, order: Array, part: slice) -> None:
+    def __init__(self, level: Level, features: Array, nodes: Array) -> None:
+        """The first of the `nodes` is the largest."""
         self.level = level
-        self.part = part  # of the nodes in order
-        nodes = order[part]
-        size = level.nodes.size[nodes]
-        self.axis = -1 if size[0] > len(nodes) else -2  # that of the samples
-        place = np.arange(size[0]) if self.axis == -1 else np.arange(size[0])[:, None]
-        self.is_real = place < self.spread(size)
-        self.sample = np.minimum(place, self.spread(size - 1))
-        self.sample += self.spread(level.start[nodes])
+        self.nodes = nodes
+        table, size = level.table, level.nodes.size[nodes]
+        self.features = features.T.take(nodes, axis=0).T
+        self.fold = max(1, min(size[0] // 16, LONG_LOOP // self.features.size))
+        place = np.arange(math.ceil(size[0] / self.fold) * self.fold)[:, None]
+        self.sample = level.start[nodes] + np.minimum(place, size - 1)
+        row = pick(level.samples.row, self.sample).reshape(-1, self.fold, len(nodes))
+        if len(features) == table.n_features:  # They are in order, so whole rows can be copied.
+            self.x = table.rows.take(row, axis=0, mode="clip")
+        else:
+            cells = (row * table.n_features)[..., None].repeat(len(features), axis=3)
+            cells += self.spread(self.features)
+            self.x = pick(table.rows, cells)
+        not_repeated = np.where(place < size, self.sample, level.n_samples)
+        self.amounts = level.amounts.take(not_repeated, axis=0, mode="clip")
 
     def spread(self, of_nodes: Array) -> Array:
-        """The nodes' values, with an axis for their samples."""
-        return of_nodes[..., None] if self.axis == -1 else of_nodes[..., None, :]
+        return of_nodes.T[None].repeat(self.fold, axis=0)
 
-    def of(self, of_samples: Array) -> Array:
-        """From a value for each of the level's samples, those of this block."""
-        return pick(of_samples, self.sample)
+    def reduce(self, operation: np.ufunc, values: Array) -> Array:
+        return operation.reduce(operation.reduce(values)).T
 
-    def only_real(self, chosen: Array) -> Array:
-        return chosen & self.is_real
+    def at(self, place: Array) -> Array:
+        first = np.arange(place.size).reshape(place.T.shape)
+        return pick(self.x, place.T * place.size + first).T
 
-    def values(self, features: Array) -> Array:
-        """From features of shape (drawn, nodes), each sample's value of each."""
-        table = self.level.table
-        cells = self.spread(features * table.n_rows) + self.of(self.level.samples.row)
-        return pick(table.router.columns, cells)
+    def of_winner(self, values: Array, winner: Array) -> Array:
+        cell = np.arange(len(winner)) * len(self.features) + winner
+        return values.reshape(len(self.sample), -1).take(cell, axis=1, mode="clip")
 
-    def reduce(self, operation: np.ufunc, values: Array, empty: float = np.nan) -> Array:
-        """One value for each drawn feature and node. `empty` is a value that changes nothing."""
-        return operation.reduce(values, self.axis)
-
-    def totals(self, chosen: Array, amounts: Array) -> Array:
-        """Each node's total of `amounts` over its chosen samples, shape (drawn, nodes)."""
-        rule = "dns,ns->dn" if self.axis == -1 else "dsn,sn->dn"
-        return np.einsum(rule, chosen, amounts)
+    def totals(self, chosen: Array) -> Array:
+        """The sums of the level's `amounts` over the chosen entries of `x`."""
+        chosen = chosen.reshape(-1, *chosen.shape[2:]).astype(float)
+        totals = np.empty((self.amounts.shape[2], *chosen.shape[1:]))
+        # One product of matrices for each node.
+        np.matmul(self.amounts.transpose(1, 2, 0), chosen.swapaxes(0, 1), totals.swapaxes(0, 1))
+        return totals.swapaxes(1, 2)
 
 
-class WholeLevel:
-    """The methods of `Block`, on the samples as they stand."""
-
-    part = slice(None)
-
-    def __init__(self, level: Level) -> None:
-        self.level = level
-        self.spread = level.of_samples
-
-    def of(self, of_samples: Array) -> Array:
-        return of_samples
-
-    only_real = of
-
-    def values(self, features: Array) -> Array:
-        return pick(self.level.table.router.columns, self.level.cells(features))
-
-    def reduce(self, operation: np.ufunc, values: Array, empty: float = np.nan) -> Array:
-        level = self.level
-        if level.has_large_nodes:
-            return operation.reduceat(values, level.start, axis=1)
-        reduced = np.full((len(values), level.n_nodes), empty)
-        bins = np.arange(len(values))[:, None] * level.n_nodes + level.samples.node
-        operation.at(reduced.ravel(), bins.ravel(), values.ravel())
-        return reduced
-
-    def totals(self, chosen: Array, amounts: Array) -> Array:
-        return self.reduce(np.add, chosen * amounts, empty=0.0)
+Layout = Stretches | Block
 
 
-Layout = Block | WholeLevel
-
-
-def lay_out(level: Level, n_drawn: int) -> tuple[Array, Iterable[Layout]]:
-    """An order of the nodes, and the layouts that hold them in that order."""
-    if level.rules.n_classes and level.n_samples * n_drawn < MANY_PAIRS:
-        return np.arange(level.n_nodes), [WholeLevel(level)]
+def in_blocks(level: Level, features: Array) -> Iterator[Block]:
+    """All the nodes, from the largest to the smallest."""
+    width = len(features) + SAMPLE_COST
     largest = int(level.nodes.size.max())
     order = radix_order(largest - level.nodes.size, largest.bit_length())
-    return order, _blocks(level, order, n_drawn)
-
-
-def _blocks(level: Level, order: Array, n_drawn: int) -> Iterator[Block]:
     size = level.nodes.size[order]
     first = 0
     while first < len(order):
-        most = max(1, BLOCK_PAIRS // (size[first] * n_drawn))
-        padding = (size[first] - size[first : first + most]).cumsum() * n_drawn
+        most = max(1, BLOCK_PAIRS // width // size[first])
+        padding = (size[first] - size[first : first + most]).cumsum() * width
         count = padding.searchsorted(BLOCK_COST)
-        yield Block(level, order, slice(first, first + count))
+        yield Block(level, features, order[first : first + count])
         first += count

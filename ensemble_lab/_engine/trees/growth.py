@@ -15,8 +15,9 @@ from ensemble_lab._engine.trees.grove import Grove, Nodes
 from ensemble_lab._engine.trees.level import Level, OpenNodes, Samples, Splits
 from ensemble_lab._engine.trees.level import Rules as Rules
 from ensemble_lab._engine.trees.ranks import RankedTable
+from ensemble_lab._engine.trees.routing import pick
 from ensemble_lab._engine.trees.search import split_level
-from ensemble_lab._engine.trees.summaries import Summary, summarise
+from ensemble_lab._engine.trees.summaries import Summary, summarise, summarise_children
 
 
 def grow(
@@ -28,7 +29,7 @@ def grow(
 ) -> Grove:
     """One tree for each pair of targets and weights, both of shape (rows,)."""
     keep_freed_memory()
-    samples = _root_samples(targets, weights)
+    samples = _root_samples(targets, weights, rules)
     summaries = [summarise(samples, rules)]
     tree_weight = summaries[0].weight  # of each node's tree
     fewest_rows = max(rules.min_samples_split, 2 * rules.min_samples_leaf)
@@ -46,18 +47,19 @@ def grow(
             samples = samples.within(is_open)
 
         level = Level(table, rules, samples, _open_nodes(summary, tree_weight, nodes))
-        splits, is_made = _worthwhile(split_level(level, rng), level)
+        splits, goes_right = split_level(level, rng)
+        splits, is_made = _worthwhile(splits, level)
         if not is_made.all():
             if not is_made.any():
                 break
+            goes_right = goes_right[level.of_samples(is_made)]
             level = level.within(is_made)
             nodes = nodes[is_made]
             splits = Splits(*(column[is_made] for column in splits))
         made.append((nodes, splits))
 
-        goes_right = level.goes_right(splits)
-        samples = level.samples._replace(node=2 * level.samples.node + goes_right)
-        summaries.append(summarise(samples, rules))
+        samples = level.samples
+        summaries.append(summarise_children(level, goes_right))
         tree_weight = level.nodes.tree_weight.repeat(2)
 
     grove = Grove(_assemble(summaries, made, rules), np.arange(len(weights)), table.unordered)
@@ -66,15 +68,18 @@ def grow(
     return grove
 
 
-def _root_samples(targets: Sequence[Array], weights: Sequence[Array]) -> Samples:
+def _root_samples(targets: Sequence[Array], weights: Sequence[Array], rules: Rules) -> Samples:
     """The rows of positive weight in each tree."""
-    rows = [(weight > 0).nonzero()[0] for weight in weights]
-    return Samples(
-        node=np.arange(len(rows)).repeat([len(used) for used in rows]),
-        row=np.concatenate(rows),
-        target=np.concatenate([y[used] for y, used in zip(targets, rows, strict=True)]),
-        weight=np.concatenate([w[used] for w, used in zip(weights, rows, strict=True)]),
-    )
+    parts = []
+    for y, w in zip(targets, weights, strict=True):
+        row = (w > 0).nonzero()[0]
+        if rules.has_runs:  # Every split keeps this order.
+            y = y.astype(np.min_scalar_type(rules.n_classes))
+            row = pick(row, pick(y, row).argsort(kind="stable"))
+        parts.append((row, pick(y, row), pick(w, row)))
+    node = np.arange(len(parts)).repeat([len(row) for row, _, _ in parts])
+    row, target, weight = map(np.concatenate, zip(*parts, strict=True))
+    return Samples(node, row, target, weight, equal_weights=weight.min() == weight.max())
 
 
 def _open_nodes(summary: Summary, tree_weight: Array, nodes: Array) -> OpenNodes:

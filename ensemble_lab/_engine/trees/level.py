@@ -1,6 +1,6 @@
 """What a split search works on, and what it returns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -29,6 +29,11 @@ class Rules:
     min_impurity_decrease: float = 0.0  # of a split, times its node's share of the tree's weight
     min_weight_fraction_leaf: float = 0.0  # the least share of its tree's weight in a leaf
 
+    @property
+    def has_runs(self) -> bool:
+        """Whether each node's samples are kept in order of class, which suits only extra trees."""
+        return self.random_thresholds and self.n_classes > 0
+
 
 class Samples(NamedTuple):
     """One entry for each row in each tree. A row drawn twice has one entry of twice the weight."""
@@ -37,12 +42,18 @@ class Samples(NamedTuple):
     row: Array
     target: Array  # a class index or a number
     weight: Array
+    equal_weights: bool  # If so, counts can stand for weights.
+
+    def some(self, kept: Array, node: Array) -> "Samples":
+        """The samples at the indices `kept`, which are now in those nodes."""
+        weight = self.weight[: len(kept)] if self.equal_weights else pick(self.weight, kept)
+        row, target = pick(self.row, kept), pick(self.target, kept)
+        return Samples(node, row, target, weight, self.equal_weights)
 
     def within(self, chosen: Array) -> "Samples":
         """The samples in the chosen nodes (a mask), with those nodes numbered from 0 again."""
         kept = pick(chosen, self.node).nonzero()[0]
-        node, *rest = (pick(column, kept) for column in self)
-        return Samples(pick(chosen.cumsum() - 1, node), *rest)
+        return self.some(kept, pick(chosen.cumsum() - 1, pick(self.node, kept)))
 
     def regrouped(self, goes_right: Array, size: Array, children: Array) -> "Samples":
         """After a split, the samples of some `children` in order, numbered from 0 again.
@@ -57,8 +68,7 @@ class Samples(NamedTuple):
         node = np.arange(len(children)).repeat(size)
         position = pick(end_by_side[children] - size.cumsum(), node)
         position += np.arange(len(node))
-        kept = pick(by_side, position)
-        return Samples(node, *(pick(column, kept) for column in self[1:]))
+        return self.some(pick(by_side, position), node)
 
 
 class Splits(NamedTuple):
@@ -80,6 +90,11 @@ class Splits(NamedTuple):
             missing_right=np.zeros(n_nodes, dtype=bool),
             rank=np.zeros(n_nodes, dtype=np.intp),
         )
+
+    @classmethod
+    def join(cls, parts: Iterable["Splits"]) -> "Splits":
+        """The parts, one after another."""
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def put(self, nodes: Array, found: "Splits") -> None:
         """Overwrite the splits of those nodes."""
@@ -111,6 +126,25 @@ class Groups(NamedTuple):
     of_sample: Array  # the group of each sample
 
 
+class Runs(NamedTuple):
+    """Groups whose samples stand together."""
+
+    samples: Samples
+    node: Array
+    start: Array
+    size: Array
+
+    def sides(self, goes_right: Array) -> tuple[Array, Array]:
+        """Each run's number of samples and weight on each side, both of shape (2, ..., runs)."""
+        weight = self.samples.weight
+        n_right = np.add.reduceat(goes_right.view(np.uint8), self.start, -1, np.int32)
+        size = np.array([self.size - n_right, n_right])
+        if self.samples.equal_weights:
+            return size, size * weight[0]
+        sides = [~goes_right, goes_right]
+        return size, np.array([np.add.reduceat(side * weight, self.start, -1) for side in sides])
+
+
 @dataclass
 class Level:
     """The nodes to split, from every tree of a batch, and their samples in order of node."""
@@ -139,9 +173,11 @@ class Level:
         start = np.append(self.start, self.n_samples)
         bounds = np.unique(start.searchsorted(np.linspace(0, self.n_samples, n_parts + 1)))
         for first, stop in pairwise(bounds):
-            node, *rest = (column[start[first] : start[stop]] for column in self.samples)
+            *columns, equal_weights = self.samples
+            node, row, target, weight = (column[start[first] : start[stop]] for column in columns)
             nodes = slice(first, stop)
-            yield nodes, self._with(Samples(node - first, *rest), nodes)
+            samples = Samples(node - first, row, target, weight, equal_weights)
+            yield nodes, self._with(samples, nodes)
 
     def of_samples(self, of_nodes: Array) -> Array:
         """Give each sample the value of its node. The nodes are along the last axis."""
@@ -158,9 +194,6 @@ class Level:
     def goes_right(self, splits: Splits) -> Array:
         """Which way each sample goes."""
         table = self.table
-        if table.only_numbers and self.rules.random_thresholds:
-            x = pick(table.router.columns, self.cells(splits.feature))
-            return x > self.of_samples(splits.threshold)
         if table.only_numbers:  # ranks are quicker to read
             ranks = pick(table.ranks, self.cells(splits.feature))
             return ranks > self.of_samples(splits.rank.astype(ranks.dtype))
@@ -199,6 +232,15 @@ class Level:
         return self._residual_of(target)  # this also removes the rounding error of the mean
 
     @cached_property
+    def amounts(self) -> Array:
+        """A row for each sample with its share, its residual and 1, and a last row of zeros."""
+        amounts = np.ones((self.n_samples + 1, 3))
+        amounts[:-1, 0] = self.share
+        amounts[:-1, 1] = self.residual
+        amounts[-1] = 0
+        return amounts
+
+    @cached_property
     def class_residuals(self) -> list[Array]:
         """The same for the 0/1 indicator of each class but the first."""
         return [self._residual_of(self.samples.target == c) for c in range(1, self.rules.n_classes)]
@@ -226,3 +268,14 @@ class Level:
     def group_share(self) -> Array:
         """Each group's share of its node's weight."""
         return np.bincount(self.groups.of_sample, self.share)
+
+    @cached_property
+    def runs(self) -> Runs:
+        """The groups again, if `rules.has_runs`."""
+        target = self.samples.target
+        is_first = np.empty(self.n_samples, dtype=bool)
+        np.not_equal(target[1:], target[:-1], out=is_first[1:])
+        is_first[self.start] = True
+        start = is_first.nonzero()[0]
+        size = np.concatenate([start[1:], [self.n_samples]]) - start
+        return Runs(self.samples, pick(self.samples.node, start), start, size)

@@ -1,14 +1,9 @@
-"""The split search of extra trees: one random threshold for each drawn feature.
-
-Arrays have one row for each drawn feature. Their columns are the nodes, in the order of `lay_out`.
-"""
-
-from functools import reduce
+"""The split search of extra trees: one random threshold for each drawn feature."""
 
 import numpy as np
 
 from ensemble_lab._engine.estimator.validation import Array
-from ensemble_lab._engine.trees.blocks import Layout, lay_out
+from ensemble_lab._engine.trees.blocks import Block, Layout, Stretches, in_blocks
 from ensemble_lab._engine.trees.gains import (
     NO_SPLIT,
     is_heavier,
@@ -20,119 +15,106 @@ from ensemble_lab._engine.trees.gains import (
 from ensemble_lab._engine.trees.level import Level, Splits
 from ensemble_lab._engine.trees.routing import pick
 
-
-def search(level: Level, features: Array, rng: np.random.Generator) -> Splits:
-    """Each node's best among one random split on each of its `features`, shape (drawn, nodes)."""
-    order, blocks = lay_out(level, len(features))
-    column = np.empty_like(order)  # of each node
-    column[order] = np.arange(level.n_nodes)
-    features = features.take(order, axis=1)
-    threshold = np.empty(features.shape)
-    met_missing = np.zeros(features.shape, dtype=bool)
-    has_missing = level.table.router.has_missing
-    # The first has the missing values on the left. The second, if there are any, on the right.
-    sides = [_RightSides(level, order, len(features)) for _ in range(1 + has_missing)]
-    for block in blocks:
-        drawn = features[:, block.part]
-        x = block.values(drawn)
-        threshold[:, block.part], goes_right = _split(block, x, drawn, rng.random(drawn.shape))
-        sides[0].add(block, goes_right)
-        if has_missing:
-            is_missing = np.isnan(x)
-            met_missing[:, block.part] = block.reduce(np.add, is_missing.astype(float), 0.0) > 0
-            sides[1].add(block, goes_right | is_missing)
-
-    def best_of(side: _RightSides, missing_right: bool) -> Splits:
-        gain, weight_right = side.gains(column)
-        winner = (gain >= tie_with(gain.max(axis=0))).argmax(axis=0)
-        best = pick(winner, column) * level.n_nodes + column
-        is_right = np.where(
-            met_missing.take(best), missing_right, is_heavier(weight_right.take(best))
-        )
-        no_rank = np.zeros(level.n_nodes, dtype=np.intp)
-        return Splits(gain.take(best), features.take(best), threshold.take(best), is_right, no_rank)
-
-    return reduce(Splits.or_better, map(best_of, sides, [False, True]))
+#: About how many (sample, feature) pairs are searched at a time.
+PAIRS = 200_000
 
 
-def _split(block: Layout, x: Array, features: Array, fraction: Array) -> tuple[Array, Array]:
-    """The thresholds at those fractions of the nodes' ranges, and which samples go right."""
-    low = block.reduce(np.fmin, x)  # fmin and fmax skip missing values
-    high = block.reduce(np.fmax, x)
+def search(level: Level, features: Array, rng: np.random.Generator) -> tuple[Splits, Array]:
+    """Each node's best among one random split on each of its `features`, shape (drawn, nodes).
+
+    Also returns which of the samples go right.
+    """
+    if not level.rules.n_classes:
+        return _search_blocks(level, features, rng)
+    n_parts = level.n_samples * len(features) // PAIRS
+    if n_parts < 2:
+        return _search(Stretches(level, features), rng)
+    parts = (Stretches(part, features[:, nodes]) for nodes, part in level.in_parts(n_parts))
+    splits, goes_right = zip(*(_search(part, rng) for part in parts), strict=True)
+    return Splits.join(splits), np.concatenate(goes_right)
+
+
+def _search_blocks(level: Level, features: Array, rng: np.random.Generator) -> tuple[Splits, Array]:
+    splits = Splits.none(level.n_nodes)
+    goes_right = np.empty(level.n_samples, dtype=bool)
+    for block in in_blocks(level, features):
+        found, goes_right[block.sample] = _search(block, rng)
+        splits.put(block.nodes, found)
+    return splits, goes_right
+
+
+def _search(layout: Layout, rng: np.random.Generator) -> tuple[Splits, Array]:
+    threshold, goes_right = _random_splits(layout, rng)
+    gain, weight_right = _gains(layout, goes_right)
+    missing_right = is_heavier(weight_right)
+    if layout.level.table.router.has_missing:  # So far they went left. Try them on the right too.
+        is_missing = np.isnan(layout.x)
+        other_gain, _ = _gains(layout, goes_right | is_missing)
+        is_better = (other_gain >= 0) & (gain < tie_with(other_gain))
+        gain = np.where(is_better, other_gain, gain)
+        goes_right |= is_missing & layout.spread(is_better)
+        missing_right = np.where(layout.reduce(np.logical_or, is_missing), is_better, missing_right)
+
+    is_tied = gain >= tie_with(np.maximum(gain.max(axis=0), 0))
+    luck = 1 - rng.random(out=np.empty_like(gain))  # which settles ties
+    winner = (is_tied * luck).argmax(axis=0)
+    best = winner, np.arange(len(winner))
+    no_rank = np.zeros_like(winner)
+    splits = Splits(
+        gain[best], layout.features[best], threshold[best], missing_right[best], no_rank
+    )
+    return splits, layout.of_winner(goes_right, winner)
+
+
+def _random_splits(layout: Layout, rng: np.random.Generator) -> tuple[Array, Array]:
+    """A threshold anywhere in the range of each feature in each node, and which values go right."""
+    x, level = layout.x, layout.level
+    low = layout.reduce(np.fmin, x)  # fmin and fmax skip missing values
+    high = layout.reduce(np.fmax, x)
+    fraction = rng.random(out=np.empty_like(low, dtype=float))
     threshold = (1 - fraction) * low + fraction * high
     threshold = np.where((low <= threshold) & (threshold < high), threshold, low)  # after rounding
-    goes_right = x > block.spread(threshold)
-    table = block.level.table
-    if table.router.unordered is not None:
-        # The first category from a random point on goes right alone.
-        unordered = table.unordered[features]
-        span = np.where(unordered, high, low) - low + 1  # Between numbers it could overflow.
-        point = low - 1 + fraction * span
-        from_point = np.where(x >= block.spread(point), x, np.nan)
-        threshold = np.where(unordered, block.reduce(np.fmin, from_point), threshold)
-        is_that_category = x == block.spread(threshold)
-        goes_right &= block.spread(~unordered)
-        goes_right |= block.spread(unordered) & is_that_category
-    return threshold, goes_right
+    if level.table.router.unordered is None:
+        return threshold, x > layout.spread(threshold.astype(x.dtype, copy=False))
+
+    # The category of a random sample goes right alone.
+    unordered = level.table.unordered[layout.features]
+    category = layout.at((fraction * level.nodes.size[layout.nodes]).astype(np.intp))
+    category = np.fmax(category, low)  # That sample's value may be missing.
+    threshold = np.where(unordered, category, threshold)
+    limit = layout.spread(threshold.astype(x.dtype, copy=False))
+    is_unordered = layout.spread(unordered)
+    return threshold, (is_unordered & (x == limit)) | (~is_unordered & (x > limit))
 
 
-class _RightSides:
-    """The sums over the samples that each split sends right, gathered block by block."""
+def _gains(layout: Layout, goes_right: Array) -> tuple[Array, Array]:
+    """Each split's gain, or NO_SPLIT if it is not allowed, and the weight that goes right."""
+    level, rules = layout.level, layout.level.rules
+    if isinstance(layout, Block):
+        right, residual, n_right = layout.totals(goes_right)
+        gain = squared_error_gain([residual], right)
+    else:
+        gain, right, n_right = _class_gains(level, goes_right)
 
-    def __init__(self, level: Level, order: Array, n_drawn: int) -> None:
-        self.level = level
-        self.order = order
-        rules = level.rules
-        # With two classes, Gini impurity is twice the squared error of the 0/1 labels.
-        self.by_class = rules.criterion == "entropy" or rules.n_classes > 2
-        self.n_rows, self.weight, self.residual = np.empty((3, n_drawn, level.n_nodes))
-        if self.by_class:
-            self.class_weight = np.zeros((n_drawn, len(level.groups.node)))
-
-    def add(self, block: Layout, goes_right: Array) -> None:
-        level = self.level
-        is_right = block.only_real(goes_right).astype(float)
-        share = block.of(level.share)
-        if level.rules.min_samples_leaf > 1:
-            self.n_rows[:, block.part] = block.reduce(np.add, is_right, 0.0)
-        if self.by_class:
-            group = block.of(level.groups.of_sample).ravel()
-            for totals, shares in zip(self.class_weight, is_right * share, strict=True):
-                np.add.at(totals, group, shares.ravel())
-        else:
-            residual = level.class_residuals[0] if level.rules.n_classes else level.residual
-            self.weight[:, block.part] = block.totals(is_right, share)
-            self.residual[:, block.part] = block.totals(is_right, block.of(residual))
-
-    def gains(self, column: Array) -> tuple[Array, Array]:
-        """Each split's gain, or NO_SPLIT if it is not allowed, and the weight that goes right."""
-        level, rules = self.level, self.level.rules
-        if self.by_class:
-            first_of_row = np.arange(len(self.class_weight))[:, None] * level.n_nodes
-            cells = first_of_row + pick(column, level.groups.node)
-            whole, unsplit = _side(level, cells[:1], level.group_share[None])
-            right, on_right = _side(level, cells, self.class_weight)
-            _, on_left = _side(level, cells, level.group_share - self.class_weight)
-            gain = np.maximum(on_left + on_right - unsplit, 0)
-        else:
-            whole, right = np.add.reduceat(level.share, level.start)[self.order], self.weight
-            gain = squared_error_gain([self.residual] * max(1, rules.n_classes), right)
-
-        is_refused = (right == 0) | (right == whole)
-        if rules.min_samples_leaf > 1:
-            fewest = np.minimum(self.n_rows, level.nodes.size[self.order] - self.n_rows)
-            is_refused |= fewest < rules.min_samples_leaf
-        if rules.min_weight_fraction_leaf:
-            is_refused |= level.is_too_light(right, self.order)
-        return np.where(is_refused, NO_SPLIT, gain), right
+    n_left = level.nodes.size[layout.nodes] - n_right
+    is_refused = np.minimum(n_left, n_right) < rules.min_samples_leaf
+    if rules.min_weight_fraction_leaf:
+        is_refused |= level.is_too_light(right, layout.nodes)
+    return np.where(is_refused, NO_SPLIT, gain), right
 
 
-def _side(level: Level, cells: Array, class_weight: Array) -> tuple[Array, Array]:
-    """From each group's weight on one side, each node's weight and purity on that side.
+def _class_gains(level: Level, goes_right: Array) -> tuple[Array, Array, Array]:
+    """Each split's gain, and the weight and the number of the samples that it sends right."""
+    criterion, node = level.rules.criterion, level.runs.node
+    size, class_weight = level.runs.sides(goes_right)
+    class_weight /= pick(level.nodes.weight, node)
+    bins = (np.arange(2 * len(goes_right))[:, None] * level.n_nodes + node).ravel()
 
-    `cells` says where each group's node stands in the flattened result.
-    """
-    criterion = level.rules.criterion
-    weight = np.bincount(cells.ravel(), class_weight.ravel()).reshape(-1, level.n_nodes)
-    terms = np.bincount(cells.ravel(), term(criterion, class_weight).ravel())
-    return weight, purity(criterion, terms.reshape(weight.shape), weight)
+    def by_node(of_runs: Array) -> Array:
+        totals = np.bincount(bins[: of_runs.size], of_runs.ravel())
+        return totals.reshape(*of_runs.shape[:-1], level.n_nodes)
+
+    weight = by_node(class_weight)
+    left, right = purity(criterion, by_node(term(criterion, class_weight)), weight)
+    unsplit = by_node(term(criterion, class_weight[0, 0] + class_weight[1, 0]))
+    return np.maximum(left + right - unsplit, 0), weight[1], by_node(size[1])

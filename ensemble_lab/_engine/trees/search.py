@@ -1,7 +1,7 @@
 """Draw each node's features, and give a level to the search that will be quickest for it."""
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 
@@ -15,9 +15,6 @@ Search = Callable[[Level, Array], Splits]
 
 #: About how many (sample, feature) pairs are sorted at a time, so that they stay in the cache.
 PAIRS = 100_000
-
-#: About how many are split at random at a time. That search divides them further, into blocks.
-RANDOM_PAIRS = 1_000_000
 
 #: About how many bins are counted into at a time.
 BINS = 600_000
@@ -45,40 +42,45 @@ def draw_features(n_drawn: int, n_features: int, n_nodes: int, rng: np.random.Ge
     return drawn
 
 
-def split_level(level: Level, rng: np.random.Generator) -> Splits:
-    """Each node's best split among features drawn for it alone."""
+def split_level(level: Level, rng: np.random.Generator) -> tuple[Splits, Array]:
+    """Each node's best split among features drawn for it alone, and which samples go right."""
     rules, n_features = level.rules, level.table.n_features
-    search: Search = _best_thresholds
-    if rules.random_thresholds:
-        search = partial(_random_thresholds, rng=rng)
-    drawn = draw_features(rules.n_drawn, n_features, level.n_nodes, rng)
-    splits = search(level, drawn)
 
+    def search(level: Level, features: Array) -> tuple[Splits, Array]:
+        if rules.random_thresholds:
+            return random_thresholds.search(level, features, rng)
+        splits = _best_thresholds(level, features)
+        return splits, level.goes_right(splits)
+
+    if rules.random_thresholds and rules.n_drawn == n_features:  # Their order does not matter.
+        return search(level, np.arange(n_features)[None].repeat(level.n_nodes, axis=0).T)
+    drawn = draw_features(rules.n_drawn, n_features, level.n_nodes, rng)
+    splits, goes_right = search(level, drawn)
     if rules.n_drawn < n_features and (is_stuck := splits.gain < 0).any():
         # Where every drawn feature is constant, drawing on until one is not comes to the same as
         # picking one of those that vary.
-        level = level.within(is_stuck)
-        stuck = is_stuck.nonzero()[0]
-        varies = _varies(level)
-        drew_one = varies[np.arange(len(stuck)), drawn[:, stuck]].any(axis=0)
+        varies = _varies(level.within(is_stuck))
+        drew_one = varies[np.arange(len(varies)), drawn[:, is_stuck]].any(axis=0)
         again = np.logical_and(varies.any(axis=1), ~drew_one)
         if again.any():
             priority = np.where(varies, rng.random(varies.shape), -1)
             feature = priority[again].argmax(axis=1)
-            splits.put(stuck[again], search(level.within(again), feature[None]))
-    return splits
+            is_redrawn = is_stuck.copy()
+            is_redrawn[is_stuck] = again
+            found, sides = search(level.within(is_redrawn), feature[None])
+            splits.put(is_redrawn, found)
+            goes_right[level.of_samples(is_redrawn)] = sides
+    return splits, goes_right
 
 
 def _varies(level: Level) -> Array:
     """Which features take more than one value in each node, shape (nodes, features)."""
-    ranks = level.table.ranks.take(level.samples.row, axis=1).T.copy()
-    differs = ranks != ranks[level.start].repeat(level.nodes.size, axis=0)
+    x = level.table.rows.take(level.samples.row, axis=0)
+    first = x[level.start].repeat(level.nodes.size, axis=0)
+    differs = x != first
+    if level.table.router.has_missing:
+        differs &= ~(np.isnan(x) & np.isnan(first))
     return np.logical_or.reduceat(differs, level.start)
-
-
-def _random_thresholds(level: Level, features: Array, rng: np.random.Generator) -> Splits:
-    n_parts = level.n_samples * len(features) / RANDOM_PAIRS
-    return _by_nodes(partial(random_thresholds.search, rng=rng), level, features, n_parts)
 
 
 def _best_thresholds(level: Level, features: Array) -> Splits:
@@ -107,7 +109,7 @@ def _by_nodes(search: Search, level: Level, features: Array, n_parts: float) -> 
     for nodes, part in level.in_parts(int(n_parts)):
         n_steps = int(n_parts * part.n_samples / level.n_samples)
         found.append(_by_features(search, part, features[:, nodes], n_steps))
-    return Splits(*map(np.concatenate, zip(*found, strict=True)))
+    return Splits.join(found)
 
 
 def _by_features(search: Search, level: Level, features: Array, n_steps: int) -> Splits:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ensemble_lab._engine.estimator.validation import Array
 from ensemble_lab._engine.trees.gains import term
-from ensemble_lab._engine.trees.level import Rules, Samples
+from ensemble_lab._engine.trees.level import Level, Rules, Samples
 from ensemble_lab._engine.trees.routing import pick
 
 
@@ -25,13 +25,27 @@ class Summary(NamedTuple):
 
 def summarise(samples: Samples, rules: Rules) -> Summary:
     """The summary of the nodes that the samples are in. No node may be empty."""
-    return _of_classes(samples, rules) if rules.n_classes else _of_numbers(samples)
-
-
-def _of_classes(samples: Samples, rules: Rules) -> Summary:
+    if not rules.n_classes:
+        return _of_numbers(samples)
     pair = samples.node * rules.n_classes
     pair += samples.target
-    class_weight = np.bincount(pair, samples.weight)
+    return _of_classes(np.bincount(samples.node), np.bincount(pair, samples.weight), rules)
+
+
+def summarise_children(level: Level, goes_right: Array) -> Summary:
+    """The same after a split. Node i has the children 2i and 2i + 1."""
+    samples, rules = level.samples, level.rules
+    if not (rules.has_runs and level.has_large_nodes):
+        return summarise(samples._replace(node=2 * samples.node + goes_right), rules)
+    size, weight = level.runs.sides(goes_right)
+    child = 2 * level.runs.node + np.arange(2)[:, None]
+    pair = child * rules.n_classes + pick(samples.target, level.runs.start)
+    size = np.bincount(child.ravel(), size.ravel()).astype(np.intp)
+    return _of_classes(size, np.bincount(pair.ravel(), weight.ravel()), rules)
+
+
+def _of_classes(size: Array, class_weight: Array, rules: Rules) -> Summary:
+    """`class_weight` is a flat array of shape (nodes, classes)."""
     present = (class_weight > 0).nonzero()[0]
     class_weight = pick(class_weight, present)
     node = present // rules.n_classes
@@ -39,7 +53,7 @@ def _of_classes(samples: Samples, rules: Rules) -> Summary:
     share = class_weight / pick(weight, node)
     terms = np.bincount(node, term(rules.criterion, share))
     return Summary(
-        size=np.bincount(samples.node),
+        size=size,
         weight=weight,
         impurity=1 - terms if rules.criterion == "gini" else abs(terms),
         n_present=np.bincount(node),
@@ -51,7 +65,10 @@ def _of_classes(samples: Samples, rules: Rules) -> Summary:
 
 def _of_numbers(samples: Samples) -> Summary:
     node = samples.node
-    weight = np.bincount(node, samples.weight)
+    size = np.bincount(node)
+    weight = (
+        size * samples.weight[0] if samples.equal_weights else np.bincount(node, samples.weight)
+    )
     # Distances from one of the node's own targets stay precise when all the targets are huge.
     origin = np.empty(len(weight))
     origin[node] = samples.target
@@ -62,7 +79,7 @@ def _of_numbers(samples: Samples) -> Summary:
     with np.errstate(over="ignore", invalid="ignore"):  # no float holds the square of 1e155
         variance = np.bincount(node, weighted * distance) / weight - mean_distance**2
     return Summary(
-        size=np.bincount(node),
+        size=size,
         weight=weight,
         impurity=np.maximum(variance, 0),
         n_present=np.where(spread > 0, 2, 1),
