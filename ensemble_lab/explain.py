@@ -17,9 +17,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ensemble_lab._engine.curves import sum_of_curves
+from ensemble_lab._engine.curves import curves_of_trees
 from ensemble_lab._engine.estimator.base import Estimator
-from ensemble_lab._engine.estimator.frames import is_frame, take_rows
 from ensemble_lab._engine.estimator.table import as_table
 from ensemble_lab._engine.estimator.validation import Array, check_integer
 from ensemble_lab._engine.mixing import (
@@ -28,10 +27,11 @@ from ensemble_lab._engine.mixing import (
     in_same_order,
     mix_rows,
     stack_tables,
+    training_positions,
     typical_values,
     with_each_value,
 )
-from ensemble_lab._engine.tree_shap import as_one_grove, sum_over_leaves, trees_of
+from ensemble_lab._engine.tree_shap import sum_over_leaves, trees_of
 
 __all__ = [
     "PartialDependence",
@@ -88,26 +88,10 @@ def partial_dependence(
         grid = typical_values(table, column, n_points)
     points = as_grid(grid)
 
-    curves = _curves_of_trees(model, table, column, points)
+    curves = curves_of_trees(model, output, table, column, points)  # quicker, if it applies
     if curves is None:
         curves = np.stack([output(each) for each in with_each_value(table, column, points)], axis=1)
     return PartialDependence(points, curves, curves.mean(axis=0))
-
-
-def _curves_of_trees(model: Any, table: Any, column: int, points: Array) -> Array | None:
-    """The same curves in less time, for a sum of this package's trees. Otherwise None."""
-    # A user's subclass may have its own way to predict.
-    is_ours = type(model).__module__.startswith("ensemble_lab.")
-    if not (is_ours and (found := as_one_grove(model))):
-        return None
-    X = model._matrix(next(with_each_value(table, column, points)))
-    feature = _training_positions(model, table)[column]
-    one_row = list(with_each_value(take_rows(table, np.arange(1)), column, points))
-    grid = np.array([model._matrix(row)[0, feature] for row in one_row])
-    if np.isnan(grid).any():
-        return None
-    curves = sum_of_curves(*found, X, feature, grid) + getattr(model, "_start", 0)
-    return curves.reshape(len(X), len(grid), *_output_of(model)(one_row[0]).shape[1:])
 
 
 def shapley_values(model: Any, X: Any, background: Any) -> ShapleyValues:
@@ -191,15 +175,7 @@ def tree_shapley_values(model: Any, X: Any, background: Any) -> ShapleyValues:
     values: Any = sum(sum_over_leaves(trees, table, background) for trees in parts)
     if np.ndim(base_value) == 0:
         values = values[:, :, 0]
-    return ShapleyValues(values[:, _training_positions(model, table)], base_value)
-
-
-def _training_positions(model: Estimator, table: Any) -> list[int]:
-    """Where each column of the table stood when the model was fitted."""
-    names = model._columns.names
-    if names and is_frame(table):
-        return [names.index(name) for name in table.columns]
-    return list(range(table.shape[1]))
+    return ShapleyValues(values[:, training_positions(model, table)], base_value)
 
 
 def _output_of(model: Any) -> Callable[[Any], Array]:

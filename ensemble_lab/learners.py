@@ -182,38 +182,47 @@ def softmax_regression(
     Uses Newton's method, halving any step that does not lower the loss.
     """
     # NumPy is quickest with the rows along the last axis.
-    columns = X.T.copy()
-    is_class = one_hot.T.copy()
+    columns = np.ascontiguousarray(X.T)
+    is_class = np.ascontiguousarray(one_hot.T)
 
-    def loss(W: np.ndarray) -> float:
+    def loss_and_probs(W: np.ndarray) -> tuple[float, np.ndarray]:
         scores = W @ columns
         scores -= scores.max(axis=0)
-        log_losses = np.log(np.exp(scores).sum(axis=0)) - (scores * is_class).sum(axis=0)
-        return weights @ log_losses + (penalty * W**2).sum() / 2
+        odds = np.exp(scores)
+        total = odds.sum(axis=0)
+        log_losses = np.log(total) - (scores * is_class).sum(axis=0)
+        return weights @ log_losses + (penalty * W**2).sum() / 2, odds / total
 
-    n_classes = len(is_class)
-    d = len(columns)
-    W = np.zeros((n_classes, d))
-    rooted = columns * np.sqrt(weights)
+    W = np.zeros((len(is_class), len(columns)))
     # Adding a constant to every score changes nothing, so the Hessian needs a little damping.
-    diagonal = np.diag(np.tile(penalty, n_classes) + 1e-10 * weights.sum())
-    current = loss(W)
+    diagonal = np.diag(np.tile(penalty, len(W)) + 1e-10 * weights.sum())
+    loss, probs = loss_and_probs(W)
     for _ in range(100):
-        probs = softmax((W @ columns).T).T
         gradient = ((probs - is_class) * weights) @ X + penalty * W
-        by_class = (probs[:, None] * rooted).reshape(-1, len(X))
-        hessian = diagonal - by_class @ by_class.T
-        for k in range(n_classes):
-            block = slice(k * d, (k + 1) * d)
-            hessian[block, block] += by_class[block] @ rooted.T
+        hessian = _hessian(columns, probs, weights) + diagonal
         step = np.linalg.solve(hessian, gradient.ravel()).reshape(W.shape)
         if (gradient * step).sum() < 1e-12 * weights.sum():
             return W - step
-        while (lower := loss(W - step)) > current:
+        while (trial := loss_and_probs(W - step))[0] > loss:
             step /= 2
         W -= step
-        current = lower
+        loss, probs = trial
     return W
+
+
+def _hessian(columns: np.ndarray, probs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The second derivatives of the cross-entropy, in one block for each pair of classes."""
+    n_classes, d = len(probs), len(columns)
+    hessian = np.zeros((n_classes, d, n_classes, d))
+    scaled = probs * np.sqrt(weights)
+    for first in range(0, columns.shape[1], 1000):  # So few rows stay in the cache.
+        rows = slice(first, first + 1000)
+        by_class = (scaled[:, None, rows] * columns[:, rows]).reshape(n_classes * d, -1)
+        hessian -= (by_class @ by_class.T).reshape(hessian.shape)
+    # The probabilities add up to 1, so the blocks of each class add up to 0.
+    classes = np.arange(n_classes)
+    hessian[classes, :, classes] -= hessian.sum(axis=2)
+    return hessian.reshape(n_classes * d, -1)
 
 
 @dataclass(eq=False, repr=False)
@@ -239,8 +248,9 @@ class LogisticRegression(Classifier):
         _check_size(n_classes * (d + 1), f"{n_classes} classes on {d} features")
         # Two classes share their log-odds as -w/2 and w/2, which would halve the penalty on w.
         strength = (2 if n_classes == 2 else 1) / check_number("C", self.C)
+        X = np.asfortranarray(X)  # With each column in one piece, the work below is quicker.
         centre, scale = centre_and_scale(X)
-        standard = np.column_stack([(X - centre) / scale, np.ones(len(X))])
+        standard = np.vstack([((X - centre) / scale).T, np.ones(len(X))]).T
         penalty = np.append(strength / scale**2, 0.0)
         W = softmax_regression(standard, np.eye(n_classes)[y], weights, penalty)
         if n_classes == 2:

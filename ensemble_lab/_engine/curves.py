@@ -4,17 +4,40 @@ When one feature changes, a row's path changes only at the nodes that test that 
 walks down with a stretch of the sorted grid, and divides that stretch only at such nodes.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ensemble_lab._engine.allocator import keep_freed_memory
+from ensemble_lab._engine.estimator.frames import take_rows
 from ensemble_lab._engine.estimator.validation import Array
+from ensemble_lab._engine.mixing import training_positions, with_each_value
+from ensemble_lab._engine.tree_shap import as_one_grove
 from ensemble_lab._engine.trees.grove import Grove
 from ensemble_lab._engine.trees.routing import WALKERS, Router, pick
 
 
-def sum_of_curves(grove: Grove, value: Array, X: Array, feature: int, grid: Array) -> Array:
+def curves_of_trees(
+    model: Any, output: Callable[[Any], Array], table: Any, column: int, points: Array
+) -> Array | None:
+    """Each row's `output` at each point, if the model is a sum of this package's trees."""
+    # A user's subclass may have its own way to predict.
+    is_ours = type(model).__module__.startswith("ensemble_lab.")
+    if not (is_ours and (found := as_one_grove(model))):
+        return None
+    X = model._matrix(next(with_each_value(table, column, points)))
+    feature = training_positions(model, table)[column]
+    one_row = list(with_each_value(take_rows(table, np.arange(1)), column, points))
+    grid = np.array([model._matrix(row)[0, feature] for row in one_row])
+    if np.isnan(grid).any():
+        return None
+    curves = _sum_of_curves(*found, X, feature, grid) + getattr(model, "_start", 0)
+    return curves.reshape(len(X), len(grid), *output(one_row[0]).shape[1:])
+
+
+def _sum_of_curves(grove: Grove, value: Array, X: Array, feature: int, grid: Array) -> Array:
     """The sum of the trees' `value`, when `feature` is set to each point of the grid.
 
     The grid is encoded like X, and has no missing value. Gives shape (rows, points, outputs).

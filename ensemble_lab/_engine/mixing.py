@@ -21,6 +21,14 @@ from ensemble_lab._engine.estimator.table import Columns, as_table
 from ensemble_lab._engine.estimator.validation import Array
 
 
+def training_positions(model: Any, table: Any) -> list[int]:
+    """Where each column of the table stood when the model was fitted."""
+    names = model._columns.names
+    if names and is_frame(table):
+        return [names.index(name) for name in table.columns]
+    return list(range(table.shape[1]))
+
+
 def column_number(table: Any, feature: Any) -> int:
     """The position of the column that has this name, or else this number."""
     names = list(table.columns) if is_frame(table) else []

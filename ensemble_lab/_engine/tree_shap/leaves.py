@@ -35,6 +35,8 @@ from ensemble_lab._engine.trees.routing import pick
 BLOCK_ROWS = 1024
 #: About how many numbers the largest working array holds.
 BLOCK_SIZE = 1_000_000
+#: About how many pairs of x and z are compared at once, so that they stay in the cache.
+BLOCK_PAIRS = 200_000
 #: The bits in one integer. A path that tests more features takes several such *words*.
 WORD = 16
 
@@ -110,7 +112,7 @@ def _add_leaves(values: Array, trees: Trees, paths: Paths) -> None:
     n_places = paths.features.shape[1]
     n_patterns = 2**n_places
     n_pairs = min(n_rows, n_patterns) * min(paths.fails.shape[2] - n_rows, n_patterns)
-    size_of_leaf = max(n_pairs, 8 * n_places * n_rows)
+    size_of_leaf = max(n_pairs // 8, 4 * n_places * n_rows)  # Few of the pairs are kept.
     for block in _blocks(len(paths.nodes), max(1, BLOCK_SIZE // size_of_leaf)):
         leaves, features, fails = paths.only(block)
         x_fails, z_fails = fails[:, :, :n_rows], fails[:, :, n_rows:]
@@ -120,10 +122,19 @@ def _add_leaves(values: Array, trees: Trees, paths: Paths) -> None:
             shares = by_pattern.take(pattern_of_x, axis=1, mode="clip")
         else:
             shares = _shares(x_fails, z_fails, n_places)
-        leaf_values = trees.value[leaves]
-        for feature in np.unique(features[features >= 0]):
-            leaf, place = np.nonzero(features == feature)
-            values[feature] += leaf_values[leaf].T @ shares[place, leaf]
+        _add_by_feature(values, features, trees.value[leaves], shares)
+
+
+def _add_by_feature(values: Array, features: Array, leaf_values: Array, shares: Array) -> None:
+    """Add each leaf's value times each place's share to the feature at that place."""
+    features = features.T.ravel()
+    order = features.argsort()
+    leaf_values = leaf_values.take(order % len(leaf_values), axis=0).T
+    shares = shares.reshape(len(features), -1)
+    tested, start = np.unique(features[order], return_index=True)
+    for feature, first, stop in zip(tested, start, [*start[1:], None], strict=True):
+        if feature >= 0:
+            values[feature] += leaf_values[:, first:stop] @ shares.take(order[first:stop], axis=0)
 
 
 def _shares(x_fails: Array, z_fails: Array, n_places: int) -> Array:
@@ -134,16 +145,12 @@ def _shares(x_fails: Array, z_fails: Array, n_places: int) -> Array:
         z_fails, pattern_of_z = _patterns(z_fails, n_places)
         z_counts = np.bincount(pattern_of_z.ravel(), minlength=z_fails.size)
     n_z = z_fails.shape[2]
-    both_fail = x_fails[:, 0, None, :] & z_fails[:, 0, :, None]
-    for word in range(1, n_words):
-        both_fail |= x_fails[:, word, None, :] & z_fails[:, word, :, None]
 
-    # The pairs that can reach their leaf. `x` and `z` count through the rows of leaf after leaf.
-    pairs = np.flatnonzero(both_fail == 0)
+    # `x` and `z` count through the rows of leaf after leaf.
+    pairs = _pairs_that_reach(x_fails, z_fails)
     z = pairs // n_x
     x = pairs - (z - z // n_z) * n_x
-    p = np.bitwise_count(z_fails).sum(axis=1, dtype=np.intp)
-    q = np.bitwise_count(x_fails).sum(axis=1, dtype=np.intp)
+    p, q = _n_failed(z_fails), _n_failed(x_fails)
     chance = pick(_order_chances(n_places), pick(p * (n_places + 1), z) + pick(q, x))
     if z_counts is not None:
         chance *= pick(z_counts, z)
@@ -159,6 +166,25 @@ def _shares(x_fails: Array, z_fails: Array, n_places: int) -> Array:
         of_word = shares[word * WORD :].reshape(-1, n_leaves * n_x)
         _add_at_bits(of_word, pick(z_fails[:, word], z), x, brings_in)
     return shares
+
+
+def _pairs_that_reach(x_fails: Array, z_fails: Array) -> Array:
+    """The pairs with no place that both fail, as flat indices into the shape (leaves, z, x)."""
+    n_leaves, n_words, n_x = x_fails.shape
+    n_pairs = n_x * z_fails.shape[2]
+    found = []
+    for block in _blocks(n_leaves, max(1, BLOCK_PAIRS // n_pairs)):
+        x, z = x_fails[block, :, None, :], z_fails[block, :, :, None]
+        both_fail = x[:, 0] & z[:, 0]
+        for word in range(1, n_words):
+            both_fail |= x[:, word] & z[:, word]
+        found.append(np.flatnonzero(both_fail == 0) + block.start * n_pairs)
+    return np.concatenate(found)
+
+
+def _n_failed(fails: Array) -> Array:
+    """How many places each row fails, shape (leaves, rows)."""
+    return np.bitwise_count(fails).sum(axis=1, dtype=np.int16).astype(np.intp)
 
 
 def _patterns(fails: Array, n_places: int) -> tuple[Array, Array]:
