@@ -81,14 +81,16 @@ class Block:
             cells = (row * table.n_features)[..., None].repeat(len(features), axis=3)
             cells += self.spread(self.features)
             self.x = pick(table.rows, cells)
-        not_repeated = np.where(place < size, self.sample, level.n_samples)
+        self.is_real = place < size
+        not_repeated = np.where(self.is_real, self.sample, level.n_samples)
         self.amounts = level.amounts.take(not_repeated, axis=0, mode="clip")
 
     def spread(self, of_nodes: Array) -> Array:
         return of_nodes.T[None].repeat(self.fold, axis=0)
 
     def reduce(self, operation: np.ufunc, values: Array) -> Array:
-        return operation.reduce(operation.reduce(values)).T
+        reduced = operation.reduce(values)
+        return (reduced[0] if self.fold == 1 else operation.reduce(reduced)).T
 
     def at(self, place: Array) -> Array:
         first = np.arange(place.size).reshape(place.T.shape)
@@ -105,6 +107,10 @@ class Block:
         # One product of matrices for each node.
         np.matmul(self.amounts.transpose(1, 2, 0), chosen.swapaxes(0, 1), totals.swapaxes(0, 1))
         return totals.swapaxes(1, 2)
+
+    def count(self, chosen: Array) -> Array:
+        """How many samples are chosen."""
+        return self.reduce(np.add, chosen & self.is_real.reshape(*chosen.shape[:3], 1))
 
 
 Layout = Stretches | Block

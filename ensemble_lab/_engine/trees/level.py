@@ -225,6 +225,11 @@ class Level:
         return np.maximum(share, SMALLEST_SHARE, out=share)
 
     @cached_property
+    def total_share(self) -> Array:
+        """Each node's sum of shares, which is 1 but for their rounding."""
+        return np.add.reduceat(self.share, self.start)
+
+    @cached_property
     def residual(self) -> Array:
         """Each sample's share times the distance of its target from its node's mean."""
         target = self.samples.target - self.of_samples(self.nodes.mean)
@@ -233,11 +238,10 @@ class Level:
 
     @cached_property
     def amounts(self) -> Array:
-        """A row for each sample with its share, its residual and 1, and a last row of zeros."""
-        amounts = np.ones((self.n_samples + 1, 3))
+        """A row for each sample with its share and its residual, and a last row of zeros."""
+        amounts = np.zeros((self.n_samples + 1, 2))
         amounts[:-1, 0] = self.share
         amounts[:-1, 1] = self.residual
-        amounts[-1] = 0
         return amounts
 
     @cached_property

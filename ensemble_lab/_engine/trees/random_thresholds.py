@@ -3,7 +3,7 @@
 import numpy as np
 
 from ensemble_lab._engine.estimator.validation import Array
-from ensemble_lab._engine.trees.blocks import Block, Layout, Stretches, in_blocks
+from ensemble_lab._engine.trees.blocks import Layout, Stretches, in_blocks
 from ensemble_lab._engine.trees.gains import (
     NO_SPLIT,
     is_heavier,
@@ -90,14 +90,17 @@ def _random_splits(layout: Layout, rng: np.random.Generator) -> tuple[Array, Arr
 def _gains(layout: Layout, goes_right: Array) -> tuple[Array, Array]:
     """Each split's gain, or NO_SPLIT if it is not allowed, and the weight that goes right."""
     level, rules = layout.level, layout.level.rules
-    if isinstance(layout, Block):
-        right, residual, n_right = layout.totals(goes_right)
-        gain = squared_error_gain([residual], right)
-    else:
+    size = level.nodes.size[layout.nodes]
+    if isinstance(layout, Stretches):
         gain, right, n_right = _class_gains(level, goes_right)
-
-    n_left = level.nodes.size[layout.nodes] - n_right
-    is_refused = np.minimum(n_left, n_right) < rules.min_samples_leaf
+        is_refused = np.minimum(n_right, size - n_right) < rules.min_samples_leaf
+    else:
+        right, residual = layout.totals(goes_right)
+        gain = squared_error_gain([residual], right)
+        is_refused = (right == 0) | (right == level.total_share[layout.nodes])
+        if rules.min_samples_leaf > 1:
+            n_right = layout.count(goes_right)
+            is_refused |= np.minimum(n_right, size - n_right) < rules.min_samples_leaf
     if rules.min_weight_fraction_leaf:
         is_refused |= level.is_too_light(right, layout.nodes)
     return np.where(is_refused, NO_SPLIT, gain), right
