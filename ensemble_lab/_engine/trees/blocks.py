@@ -50,10 +50,10 @@ class Stretches:
         first_of_row = np.arange(len(self.x))[:, None] * self.level.n_samples
         return pick(self.x, first_of_row + self.level.start + place)
 
-    def of_winner(self, values: Array, winner: Array) -> Array:
-        """From values shaped like `x`, those of one drawn feature in each node."""
-        n_samples = self.level.n_samples
-        return pick(values, self.spread(winner * n_samples) + np.arange(n_samples))
+    def of_winner(self, flags: Array, winner: Array) -> Array:
+        """From flags shaped like `x`, those of one drawn feature in each node."""
+        drawn = np.arange(len(flags), dtype=np.min_scalar_type(len(flags)))
+        return (flags & (drawn[:, None] == self.spread(winner.astype(drawn.dtype)))).any(axis=0)
 
 
 class Block:
@@ -96,9 +96,9 @@ class Block:
         first = np.arange(place.size).reshape(place.T.shape)
         return pick(self.x, place.T * place.size + first).T
 
-    def of_winner(self, values: Array, winner: Array) -> Array:
+    def of_winner(self, flags: Array, winner: Array) -> Array:
         cell = np.arange(len(winner)) * len(self.features) + winner
-        return values.reshape(len(self.sample), -1).take(cell, axis=1, mode="clip")
+        return flags.reshape(len(self.sample), -1).take(cell, axis=1, mode="clip")
 
     def totals(self, chosen: Array) -> Array:
         """The sums of the level's `amounts` over the chosen entries of `x`."""

@@ -69,8 +69,9 @@ def _search(layout: Layout, rng: np.random.Generator) -> tuple[Splits, Array]:
 def _random_splits(layout: Layout, rng: np.random.Generator) -> tuple[Array, Array]:
     """A threshold anywhere in the range of each feature in each node, and which values go right."""
     x, level = layout.x, layout.level
-    low = layout.reduce(np.fmin, x)  # fmin and fmax skip missing values
-    high = layout.reduce(np.fmax, x)
+    has_missing = level.table.router.has_missing  # fmin and fmax skip those, but are slower.
+    low = layout.reduce(np.fmin if has_missing else np.minimum, x)
+    high = layout.reduce(np.fmax if has_missing else np.maximum, x)
     fraction = rng.random(out=np.empty_like(low, dtype=float))
     threshold = (1 - fraction) * low + fraction * high
     threshold = np.where((low <= threshold) & (threshold < high), threshold, low)  # after rounding
@@ -84,7 +85,9 @@ def _random_splits(layout: Layout, rng: np.random.Generator) -> tuple[Array, Arr
     threshold = np.where(unordered, category, threshold)
     limit = layout.spread(threshold.astype(x.dtype, copy=False))
     is_unordered = layout.spread(unordered)
-    return threshold, (is_unordered & (x == limit)) | (~is_unordered & (x > limit))
+    goes_right = x > limit
+    goes_right ^= is_unordered & (x >= limit)  # For a category, that leaves x == limit.
+    return threshold, goes_right
 
 
 def _gains(layout: Layout, goes_right: Array) -> tuple[Array, Array]:
