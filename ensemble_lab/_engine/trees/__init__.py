@@ -4,7 +4,7 @@ Read it in this order:
 
 - `ranks`: the table, in compact forms such as the ranks of its values;
 - `growth` and `summaries`: the loop over the levels of a batch of trees;
-- `level`: the nodes of one level, and their samples;
+- `level` and `samples`: the nodes of one level, and the rows in them;
 - `search`: the draw of features, and the choice of a search;
 - `gains`: the gain of a split, from sums over its two sides;
 - `counting`, `sorting` and `random_thresholds`: three searches that find those sums. `sorting`

@@ -12,10 +12,11 @@ from ensemble_lab._engine.allocator import keep_freed_memory
 from ensemble_lab._engine.estimator.validation import Array
 from ensemble_lab._engine.trees.gains import TOLERANCE
 from ensemble_lab._engine.trees.grove import Grove, Nodes
-from ensemble_lab._engine.trees.level import Level, OpenNodes, Samples, Splits
+from ensemble_lab._engine.trees.level import Level, OpenNodes, Splits
 from ensemble_lab._engine.trees.level import Rules as Rules
 from ensemble_lab._engine.trees.ranks import RankedTable
 from ensemble_lab._engine.trees.routing import pick
+from ensemble_lab._engine.trees.samples import Samples
 from ensemble_lab._engine.trees.search import split_level
 from ensemble_lab._engine.trees.summaries import Summary, summarise, summarise_children
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from ensemble_lab._engine.estimator.validation import Array
 from ensemble_lab._engine.trees.gains import term
-from ensemble_lab._engine.trees.level import Level, Rules, Samples
+from ensemble_lab._engine.trees.level import Level, Rules
 from ensemble_lab._engine.trees.routing import pick
+from ensemble_lab._engine.trees.samples import Samples
 
 
 class Summary(NamedTuple):
