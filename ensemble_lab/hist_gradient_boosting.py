@@ -30,7 +30,7 @@ from ensemble_lab._engine.estimator.validation import (
 )
 from ensemble_lab._engine.estimator.weighting import ClassWeight, class_weights, weighted_quantile
 from ensemble_lab._engine.histogram.estimator import HistGradientBoosting
-from ensemble_lab._engine.histogram.splits import MIN_HESSIAN
+from ensemble_lab._engine.histogram.nodes import MIN_HESSIAN
 from ensemble_lab.trees.split import thresholds
 
 __all__ = [

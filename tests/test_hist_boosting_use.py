@@ -229,6 +229,16 @@ def test_monotonic_constraints_give_scikit_learns_model(kind, seed):
     assert getattr(ours, output)(X) == pytest.approx(getattr(theirs, output)(X), abs=1e-5)
 
 
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_constrained_column_whose_missing_cells_stand_out_gives_scikit_learns_model(direction):
+    X, y = bent_table(0)
+    X[::4, 0] = np.nan
+    y[::4] -= 5 * direction
+    settings = {"max_iter": 6, "max_leaf_nodes": 4, "monotonic_cst": [direction, 0, 0]}
+    theirs = ensemble.HistGradientBoostingRegressor(**settings).fit(X, y)
+    assert Regressor(**settings).fit(X, y).predict(X) == pytest.approx(theirs.predict(X), abs=1e-5)
+
+
 @pytest.mark.parametrize("loss", ["squared_error", "absolute_error"])
 def test_every_rows_curve_obeys_the_constraints(loss):
     X, y = bent_table(0)

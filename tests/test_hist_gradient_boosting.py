@@ -9,7 +9,7 @@ from sklearn import ensemble
 from ensemble_lab import HistGradientBoostingClassifier as Classifier
 from ensemble_lab import HistGradientBoostingRegressor as Regressor
 from ensemble_lab import hist_gradient_boosting as plain
-from ensemble_lab._engine.histogram import binning, rows, slots, sums
+from ensemble_lab._engine.histogram import binning, growth, slots, sums
 
 
 def table(n_rows=600, n_features=5, seed=0, integers=False):
@@ -163,20 +163,55 @@ def test_it_splits_sets_of_categories_as_scikit_learn(kind, holes):
 
 
 def test_it_scores_as_scikit_learn_on_several_blocks_of_rows_and_strips_of_features():
-    X, y = table(sums.BLOCK_ROWS + 1500, rows.STRIP_FEATURES + 2)
+    X, y = table(sums.BLOCK_ROWS + 1500, slots.STRIP_COLUMNS + 3)
     X = with_holes(X[:, ::-1], 0.05)
     ours, peer = beside_scikit_learn(Classifier, X, y > 0, max_iter=3, min_samples_leaf=900)
     assert scores(ours, X) == pytest.approx(scores(peer, X), abs=1e-5)
 
 
-@pytest.mark.parametrize("copies", [1, 2])
-def test_reusing_memory_for_rows_changes_nothing_even_when_it_is_full(copies, monkeypatch):
-    X, y = table()
-    model = Regressor(max_iter=3, max_leaf_nodes=None, min_samples_leaf=5)
-    expected = model.fit(X, y).predict(X)
-    monkeypatch.setattr(rows, "LARGE_COPY", 10)
-    monkeypatch.setattr(rows, "COPIES", copies)
-    assert np.array_equal(model.fit(X, y).predict(X), expected)
+def mixed_table(rng, n_rows):
+    """Numbers, counts, one-hot columns and, last, two columns of categories. Many gains tie."""
+    X, y = table(n_rows, 3, rng.integers(1000), integers=rng.random() < 0.5)
+    counts = rng.poisson(rng.gamma(1, size=5), size=(n_rows, 5))
+    one_hot = np.eye(4)[rng.integers(4, size=n_rows)]
+    categories = rng.geometric([0.4, 0.1], size=(n_rows, 2))
+    y = y + counts[:, 0] + one_hot[:, 1] + np.sin(5 * categories).sum(axis=1)
+    X = np.hstack([X, counts, one_hot, categories])
+    return with_holes(X, rng.choice([0, 0.1])), y.round()
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_batches_shared_columns_and_the_way_rows_are_read_change_no_tree(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    X, y = mixed_table(rng, 700)
+    n_classes = [0, 2, 3, 0][seed % 4]
+    model = (Classifier if n_classes else Regressor)(
+        max_iter=3,
+        max_leaf_nodes=[3, 12, 31, None][seed // 4],
+        max_depth=[None, 5][rng.integers(2)],
+        min_samples_leaf=rng.integers(3, 20),
+        l2_regularization=rng.choice([0, 2]),
+        categorical_features=[12, 13],
+        monotonic_cst=[0, 0, 1, 1] + [0] * 10 if n_classes < 3 and rng.random() < 0.5 else None,
+        early_stopping=rng.random() < 0.5,
+        random_state=0,
+    )
+    y = classes_of(y, n_classes) if n_classes else y
+    weights = rng.integers(4, size=len(y)) if rng.random() < 0.5 else None
+
+    def trees(cells, share, sharing_cost, few_rows):
+        monkeypatch.setattr(growth, "BATCH_CELLS", cells)
+        monkeypatch.setattr(growth, "TOGETHER_CELLS", cells)
+        monkeypatch.setattr(growth, "BATCH_SHARE", share)
+        monkeypatch.setattr(slots, "SHARING_COST", sharing_cost)
+        monkeypatch.setattr(slots, "FEW_ROWS", few_rows)
+        names = ["left", "feature", "last_bin", "missing_right", "value", "weight", "gain"]
+        fitted = model.fit(X, y, weights)._trees
+        return [getattr(tree, name).tolist() for tree in fitted for name in names]
+
+    one_at_a_time = trees(cells=0, share=1, sharing_cost=1000, few_rows=1000)
+    assert len(model._trees[0].split_nodes) > 1
+    assert trees(cells=10**9, share=100, sharing_cost=-1000, few_rows=50) == one_at_a_time
 
 
 @pytest.mark.parametrize("leaves", [128, 129, 300])
@@ -225,13 +260,10 @@ def test_the_fast_binning_is_the_plain_one(max_bins):
         assert np.array_equal(bins, plain.bin_column(X_new[:, j], fast.edges[j]))
 
 
-@pytest.mark.parametrize("n_narrow", [1, 4, 39])
-def test_sharing_columns_between_features_changes_nothing(n_narrow, monkeypatch):
-    X, y = table(2500, 40)
-    X[:, -n_narrow:] = np.floor(4 * X[:, -n_narrow:]).clip(-7, 7) + 7  # 15 bins, and the missing
-    y = y + X[:, -1] % 3 + X[:, -3] / 4
-    X = with_holes(X)
-    model = Regressor(max_iter=4, categorical_features=[39])
-    apart = model.fit(X, y).predict(X)
-    monkeypatch.setattr(slots, "MANY_ROWS", 0)
-    assert model.fit(X, y).predict(X).tolist() == apart.tolist()
+def test_counts_and_one_hot_features_share_columns_and_score_as_scikit_learn():
+    X, y = mixed_table(np.random.default_rng(0), 6000)
+    y = y + np.random.default_rng(0).normal(size=len(y))
+    ours, peer = beside_scikit_learn(Regressor, X, y, categorical_features=[12, 13])
+    assert ours.predict(X) == pytest.approx(peer.predict(X), abs=1e-5)
+    stored = sums.BinnedTable(ours._binning.transform(X), ours._binning, most_leaves=8)
+    assert stored.slots.n_columns < 10

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ensemble_lab._engine.allocator import keep_freed_memory
 from ensemble_lab._engine.estimator.base import Classifier, Estimator
 from ensemble_lab._engine.estimator.losses import Loss
 from ensemble_lab._engine.estimator.progress import show_progress
@@ -24,8 +25,8 @@ from ensemble_lab._engine.estimator.weighting import hold_out
 from ensemble_lab._engine.histogram.binning import MAX_BINS, Binning
 from ensemble_lab._engine.histogram.categories import categorical_mask
 from ensemble_lab._engine.histogram.monotonic import read_directions
+from ensemble_lab._engine.histogram.nodes import MIN_HESSIAN, Rules
 from ensemble_lab._engine.histogram.rounds import Sample, boost_once, has_stalled
-from ensemble_lab._engine.histogram.splits import MIN_HESSIAN, Rules
 from ensemble_lab._engine.histogram.sums import BinnedTable
 from ensemble_lab._engine.histogram.trees import Predictor, Tree
 from ensemble_lab._engine.trees.grove import as_shares
@@ -166,8 +167,7 @@ class HistGradientBoosting(Estimator):
                 f"With warm_start, max_iter must be at least the {self.n_iter_} rounds "
                 f"that the model has, got {self.max_iter}"
             )
-        is_categorical = self._categorical_mask()
-        same_categories = np.flatnonzero(is_categorical).tolist() == list(self._binning.categories)
+        same_categories = np.array_equal(self._categorical_mask(), self._binning.is_categorical)
         if self.max_bins != self._max_bins or not same_categories:
             raise ValueError(
                 "warm_start keeps the bins of the first fit, "
@@ -213,7 +213,7 @@ class HistGradientBoosting(Estimator):
             matrix, _unless_all_one(weights), chosen, is_categorical, self.max_bins, rng
         )
         self._trees: list[Tree] = []
-        self.is_categorical_ = is_categorical if is_categorical.any() else None
+        self.is_categorical_ = is_categorical.copy() if is_categorical.any() else None
         self.n_iter_ = 0
         self.n_trees_per_iteration_ = len(self._start)
         self.train_score_: Array = np.array([])
@@ -239,7 +239,8 @@ class HistGradientBoosting(Estimator):
 
     def _boost(self, train: Sample, validation: Sample | None, rules: Rules) -> None:
         """Add rounds, up to `max_iter` or until the watched score stalls."""
-        table = BinnedTable(train.bins, self._binning)
+        keep_freed_memory()
+        table = BinnedTable(train.bins, self._binning, rules.most_leaves(train.bins.shape[1]))
         trees = list(self._trees)
         train_scores = self.train_score_.tolist()
         validation_scores = self.validation_score_.tolist()
@@ -254,8 +255,7 @@ class HistGradientBoosting(Estimator):
             record_scores()
         for done in range(self.n_iter_ + 1, self.max_iter + 1):
             # Each round has its own seed, so that a warm start continues as one long fit would.
-            rng = np.random.default_rng([self._seed, done])
-            new_trees = boost_once(train, table, rules, self.learning_rate, rng)
+            new_trees = boost_once(train, table, rules, self.learning_rate, [self._seed, done])
             if not np.isfinite(train.scores).all():
                 raise ValueError(f"The scores overflowed in round {done}; lower the learning_rate")
             trees += new_trees

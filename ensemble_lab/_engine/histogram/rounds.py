@@ -13,8 +13,8 @@ from ensemble_lab._engine.estimator.validation import Array
 from ensemble_lab._engine.estimator.weighting import quantile_by_group
 from ensemble_lab._engine.histogram.growth import Grower
 from ensemble_lab._engine.histogram.monotonic import keep_in_order
-from ensemble_lab._engine.histogram.splits import Rules
-from ensemble_lab._engine.histogram.sums import BinnedTable, Packed
+from ensemble_lab._engine.histogram.nodes import Rules
+from ensemble_lab._engine.histogram.sums import BinnedTable
 from ensemble_lab._engine.histogram.trees import Predictor, Tree
 
 
@@ -72,7 +72,7 @@ def _log_loss_derivatives(is_class: Array, scores: Array) -> tuple[Array, Array]
 
 @np.errstate(over="ignore", invalid="ignore")  # `fit` reports scores that are not finite.
 def boost_once(
-    train: Sample, table: BinnedTable, rules: Rules, rate: float, rng: np.random.Generator
+    train: Sample, table: BinnedTable, rules: Rules, rate: float, seed: list[int]
 ) -> list[Tree]:
     """Grow a tree for each output, and add them to the training scores."""
     gradients, hessians = _derivatives(train.loss, train.scores)
@@ -80,16 +80,14 @@ def boost_once(
         gradients = gradients * train.weights
         hessians = hessians * train.weights
     trees = []
-    for scores, g, h in zip(train.scores, gradients, hessians, strict=True):
-        grower = Grower(table, Packed(g, h), rules, rng)
-        tree = grower.grow(train.weights)
+    grown = Grower(table, rules, seed).grow(gradients, hessians, train.weights)
+    for scores, (tree, leaves) in zip(train.scores, grown, strict=True):
         if isinstance(train.loss, Quantile):
-            leaves = grower.by_row(np.arange(len(tree.value)))
             _search_leaves(tree, leaves, train.loss.y - scores, train.weights, train.loss.alpha)
             if rules.directions is not None:
                 keep_in_order(tree, rules.directions)
         tree.value *= rate
-        scores += grower.by_row(tree.value)
+        scores += tree.value.take(leaves, mode="clip")
         trees.append(tree)
     return trees
 

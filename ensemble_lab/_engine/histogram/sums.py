@@ -11,14 +11,12 @@ are exactly equal, and the order of the rows does not change the sums.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from ensemble_lab._engine.estimator.validation import Array
 from ensemble_lab._engine.histogram.binning import Binning
-from ensemble_lab._engine.histogram.rows import Rows
-from ensemble_lab._engine.histogram.slots import Slots
+from ensemble_lab._engine.histogram.slots import MINUS_TOTAL, Part, Slots
 
 #: A float has 53 bits. Sums use one fewer, which leaves room for rounding up.
 SUM_BITS = 52
@@ -27,17 +25,11 @@ SUM_BITS = 52
 COUNT_BITS = 15
 BLOCK_ROWS = 2**COUNT_BITS - 1
 
+#: In place of a bin, this marks where a running sum starts again.
+_RESTART = -1
 
-class Sums(NamedTuple):
-    """The sums over some rows. G and H are in the units of `Packed`."""
-
-    G: float
-    H: float
-    n_rows: float
-
-    def minus(self, part: "Sums") -> "Sums":
-        """The sums over the other rows."""
-        return Sums(self.G - part.G, self.H - part.H, self.n_rows - part.n_rows)
+#: G, H and the number of rows, over some rows. G and H are in the units of `Packed`.
+Sums = tuple[float, float, float]
 
 
 def _scale(largest_sum: float, bits: int) -> float:
@@ -62,19 +54,7 @@ class Packed:
         np.rint(np.multiply(hessians, self.hessian_scale, out=whole), out=whole)
         H = float(whole.sum())
         np.add(whole, 2.0**-COUNT_BITS, out=self.rows.imag)
-        self.total = Sums(G, H, len(gradients))
-
-
-def _unpack(packed: Array) -> Array:
-    """G, H and the number of rows, shape (3, len(packed))."""
-    sums = np.empty((3, len(packed)))
-    sums[0] = packed.real
-    sums[2] = packed.imag
-    hessians, counts = sums[1], sums[2]
-    np.floor(counts, out=hessians)
-    counts -= hessians
-    counts *= 2.0**COUNT_BITS
-    return sums
+        self.total: Sums = (G, H, len(gradients))
 
 
 class BinnedTable:
@@ -82,66 +62,67 @@ class BinnedTable:
 
     A histogram has shape (3, places). Its first `n_thresholds` places are the splits of the ordered
     features, and hold the sums of the left side. A feature with missing cells appears twice: with
-    them after its last bin, and with them before its first. The other places hold the sums of each
-    bin of the categorical features.
+    them after its last bin, and with them joined to its first. The other places hold the sums of
+    each bin of the categorical features.
+
+    One running sum gives all the left sides. Each feature's bins add up to the same total, so a
+    place after them takes that total away, and the sum starts again at 0.
     """
 
-    def __init__(self, bins: Array, binning: Binning) -> None:
+    def __init__(self, bins: Array, binning: Binning, most_leaves: float) -> None:
+        self.bins = bins
         self.binning = binning
         self.n_features, self.n_rows = bins.shape
-        self.has_missing = bins.max(axis=1) == binning.missing_bin
-        self.categorical = list(binning.categories)
-        self.slots = Slots(bins, binning.missing_bin.astype(np.intp) + 1)
-        self._slot_of_place = np.concatenate([self._place_thresholds(), self._place_categories()])
+        self.all_rows = np.arange(self.n_rows)
+        self.has_missing = (bins.max(axis=1) == binning.missing_bin).tolist()
+        # A tree adds up all rows for its root, and about a third of them for each level below.
+        usual_rows = self.n_rows * (1 + math.log2(most_leaves) / 3) / most_leaves
+        widths = binning.missing_bin.astype(np.intp) + 1
+        self.slots = Slots(bins, widths, min(usual_rows, BLOCK_ROWS / 2))
+        self._lay_out()
 
-    def _place_thresholds(self) -> Array:
-        """Lay out the ordered features, and return the slot that each place adds to the left."""
+    def _lay_out(self) -> None:
+        is_categorical = self.binning.is_categorical
         features: list[int] = []
         bins: list[int] = []
-        starts = []
-        self.missing_place = {}  # where a feature's missing cells are alone on the left
-        for j, missing_bin in enumerate(self.binning.missing_bin.tolist()):
-            if j in self.binning.categories:
-                continue
-            starts.append(len(bins))
+        self.missing_place = {}  # where a feature's missing cells are first added
+        for j in np.argsort(is_categorical, kind="stable").tolist():
+            missing_bin = self.binning.missing_bin.item(j)
             bins += range(missing_bin)
-            if self.has_missing[j]:
-                bins.append(missing_bin)
-                starts.append(len(bins))
+            if is_categorical[j] or self.has_missing[j]:
                 self.missing_place[j] = len(bins)
-                bins += [missing_bin, *range(missing_bin)]
+                bins.append(missing_bin)
+            if not is_categorical[j]:
+                again = [0, missing_bin, *range(1, missing_bin), _RESTART]
+                bins += [_RESTART, *again] if self.has_missing[j] else [_RESTART]
             features += [j] * (len(bins) - len(features))
-        self.n_thresholds = len(bins)
         self.feature_of_place = np.array(features, dtype=np.intp)
         self.bin_of_place = np.array(bins, dtype=np.intp)
-        self._restarts = np.array(starts[1:], dtype=np.intp)
-        return self.slots.first[self.feature_of_place] + self.bin_of_place
+        self.n_places = len(bins)
+        is_ordered = ~is_categorical[self.feature_of_place]
+        self.n_thresholds = int(is_ordered.sum())
+        self._slot_of_place = self.slots.first[self.feature_of_place] + self.bin_of_place
+        self._slot_of_place[self.bin_of_place == _RESTART] = MINUS_TOTAL
+        is_missing = self.bin_of_place == self.binning.missing_bin[self.feature_of_place]
+        self.bin_of_place[is_missing & is_ordered] = 0
 
-    def _place_categories(self) -> Array:
-        """Lay out the categorical features after them, and return the slot of each place."""
-        features: list[int] = []
-        bins: list[int] = []
-        for j in self.categorical:
-            bins += range(self.binning.missing_bin.item(j) + 1)
-            features += [j] * (len(bins) - len(features))
-            self.missing_place[j] = self.n_thresholds + len(bins) - 1
-        self.feature_of_category = np.array(features, dtype=np.intp)
-        self.bin_of_category = np.array(bins, dtype=np.intp)
-        return self.slots.first[self.feature_of_category] + self.bin_of_category
+    def fill(self, histograms: Array, parts: list[Part]) -> None:
+        """Set histograms of shape (3, parts, places) to the sums of each part's rows."""
+        self._fill_blocks(histograms, [(packed, rows[:BLOCK_ROWS]) for packed, rows in parts])
+        for i, (packed, rows) in enumerate(parts):
+            for start in range(BLOCK_ROWS, len(rows), BLOCK_ROWS):
+                of_block = np.empty((3, 1, self.n_places))
+                self._fill_blocks(of_block, [(packed, rows[start : start + BLOCK_ROWS])])
+                histograms[:, i] += of_block[:, 0]
 
-    def histogram(self, rows: Rows) -> Array:
-        """The histogram of rows that have not been split yet."""
-        histogram = self._block_histogram(rows, slice(BLOCK_ROWS))
-        for start in range(BLOCK_ROWS, len(rows.values), BLOCK_ROWS):
-            histogram += self._block_histogram(rows, slice(start, start + BLOCK_ROWS))
-        return histogram
+    def _fill_blocks(self, histograms: Array, blocks: list[Part]) -> None:
+        places = self.slots.sums(blocks).take(self._slot_of_place, axis=1, mode="wrap")
+        left_sides = places[:, : self.n_thresholds]
+        np.add.accumulate(left_sides, axis=1, out=left_sides)
 
-    def _block_histogram(self, rows: Rows, block: slice) -> Array:
-        self.slots.fill(rows, block)
-        places = self.slots.sums.take(self._slot_of_place, mode="clip")
-        left_sides = places[: self.n_thresholds]
-        # Each feature adds up to the same total. Taking it away restarts the running sum at 0.
-        total = np.add.reduce(self.slots.by_column[0])
-        left_sides[self._restarts] -= total
-        np.add.accumulate(left_sides, out=left_sides)
-        return _unpack(places)
+        histograms[0] = places.real
+        hessians, counts = histograms[1], histograms[2]
+        counts[:] = places.imag
+        np.floor(counts, out=hessians)
+        counts -= hessians
+        counts *= 2.0**COUNT_BITS

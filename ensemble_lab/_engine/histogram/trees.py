@@ -6,7 +6,7 @@ import numpy as np
 
 from ensemble_lab._engine.estimator.validation import Array
 from ensemble_lab._engine.histogram.binning import MAX_BINS, Binning
-from ensemble_lab._engine.histogram.splits import Split
+from ensemble_lab._engine.histogram.nodes import NO_SPLIT, Split
 
 #: The most splits with which every node's number fits in a byte, and leaves `NO_NODE` free.
 BYTE_SPLITS = 127
@@ -40,17 +40,12 @@ class Tree:
         self.split_nodes = np.array(list(splits), dtype=np.intp)
         self.left = np.arange(len(value))
         self.left[self.split_nodes] = np.arange(1, len(value), 2)
-        self.feature = self._by_node([split.feature for split in splits.values()], 0)
-        self.last_bin = self._by_node([split.last_bin for split in splits.values()], MAX_BINS)
-        self.missing_right = self._by_node([s.missing_right for s in splits.values()], False)
+        by_node = [splits.get(node, NO_SPLIT) for node in range(len(value))]
+        *columns, _ = zip(*by_node, strict=True)
+        self.feature, self.last_bin, self.missing_right = map(np.array, columns)
         self.category_sets = {
             node: split.right_bins for node, split in splits.items() if split.right_bins is not None
         }
-
-    def _by_node(self, of_splits: list[int], of_leaves: int) -> Array:
-        values = np.full(len(self.value), of_leaves)
-        values[self.split_nodes] = of_splits
-        return values
 
     @property
     def threshold(self) -> Array:
@@ -94,7 +89,7 @@ class Predictor:
         self.trees = trees
         self.n_splits = np.array([len(tree.split_nodes) for tree in trees])
         used = np.concatenate([tree.feature[tree.split_nodes] for tree in trees])
-        self.features_used: list[int] = np.unique(used).tolist()
+        self.features_used = np.unique(used)
         self.fits_bytes = self.n_splits.max() <= BYTE_SPLITS
         if not self.fits_bytes:
             return
