@@ -109,7 +109,7 @@ def test_every_other_diagnosis_is_given_to_a_sample_answer():
 def test_a_pair_in_reverse_order_is_not_taken_for_a_mistake_in_one_part(assignment, function):
     cases = suite(assignment).cases(function)
     seen = {"outcomes": [{"value": case.expected[::-1]} for case, _ in cases]}
-    verdict = suite(assignment).verdicts({function: seen})[function]
+    verdict = suite(assignment).verdict(function, seen)
     assert [diagnosis.id for diagnosis in verdict.diagnoses] == ["parts-swapped"]
 
 
@@ -191,7 +191,7 @@ def test_memorising_the_visible_cases_earns_nothing(assignment, function):
     seen = observe(namespace(assignment), suite(assignment, None).request(function))
     n_fresh = len(hidden.request(function)["cases"]) - len(seen["outcomes"])
     seen["outcomes"] += [{"value": None}] * n_fresh
-    verdict = hidden.verdicts({function: seen})[function]
+    verdict = hidden.verdict(function, seen)
     assert verdict.fraction == 0
     assert [diagnosis.id for diagnosis in verdict.diagnoses] == ["memorised"]
 
@@ -201,7 +201,7 @@ def test_results_of_any_form_are_judged_without_an_error(assignment, function):
     n_cases = len(suite(assignment).request(function)["cases"])
     for value in "text", float("nan"), [], [[1], [2, 3]], {"label": []}, (None, None), -(10**30):
         seen = {"outcomes": [{"value": value}] * n_cases, "calls": []}
-        verdict = suite(assignment).verdicts({function: seen})[function]
+        verdict = suite(assignment).verdict(function, seen)
         assert verdict.fraction == 0, f"{value!r}\n{verdict.text()}"
         assert verdict.diagnoses[0].id != "crashed"
 

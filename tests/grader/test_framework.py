@@ -15,7 +15,7 @@ from ensemble_lab._grader.assignments.suite import Suite, in_process
 from ensemble_lab._grader.judging.chance import FALSE_FAILURE, bounds
 from ensemble_lab._grader.judging.common_errors import COMMON_ERRORS
 from ensemble_lab._grader.judging.verdict import GENERAL, Verdict
-from ensemble_lab._worker.probes import Unusable, decode, encode, fault, observe, plain
+from ensemble_lab._worker.probes import Unusable, decode, encode, fault, plain
 from ensemble_lab.checks import check
 from tests.corpus.trial import namespace
 from tests.grader.notebooks import wrong
@@ -50,8 +50,8 @@ def test_feedback_points_to_a_wrong_or_blank_function_behind_a_helper(broken):
     verdict = BAGGING.check("fit_bagging", in_process(names))
     assert verdict.answered and ids(verdict)[0] == "calls-wrong-function"
     assert "`bootstrap_indices`" in verdict.text()
-    seen = {name: observe(names, BAGGING.request(name)) for name in BAGGING.questions}
-    assert ids(BAGGING.verdicts(seen)["fit_bagging"]) == ids(verdict)
+    known = {"bootstrap_indices": BAGGING.check("bootstrap_indices", in_process(names))}
+    assert BAGGING.check("fit_bagging", in_process(names), known) == verdict
 
 
 def test_a_right_function_is_not_blamed_and_a_passing_one_gets_no_complaint():
@@ -192,12 +192,12 @@ def test_code_that_uses_the_global_generator_is_regraded_alike_and_leaves_it_alo
     ],
 )
 def test_an_observation_of_any_form_earns_nothing(seen):
-    verdict = VOTING.verdicts({"majority_vote": seen})["majority_vote"]
+    verdict = VOTING.verdict("majority_vote", seen)
     assert (verdict.fraction, ids(verdict)) == (0, ["crashed"])
 
 
 def test_a_fault_becomes_a_diagnosis():
-    verdict = VOTING.verdicts({"majority_vote": fault("timeout", "After 20 s.")})["majority_vote"]
+    verdict = VOTING.verdict("majority_vote", fault("timeout", "After 20 s."))
     assert verdict.diagnoses[0].words == GENERAL["timeout"] and "After 20 s." in verdict.text()
 
 

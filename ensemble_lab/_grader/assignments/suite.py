@@ -157,7 +157,7 @@ class Suite:
         except _UNREADABLE:
             return []
 
-    def _verdict(self, name: str, observation: Any, observe: Observe | None = None) -> Verdict:
+    def verdict(self, name: str, observation: Any, observe: Observe | None = None) -> Verdict:
         """The verdict on one function by itself. Inputs are shrunk if it can be called again."""
         question, cases = self.definitions[name], self.cases(name)
         try:
@@ -180,15 +180,6 @@ class Suite:
         named = {call for call in calls if isinstance(call, str)}
         return [other for other in self.questions if other != name and other in named]
 
-    def verdicts(self, observations: Mapping[str, Any]) -> dict[str, Verdict]:
-        """Judge untrusted observations, by question, with no shrinking. Never raises."""
-        alone = {name: self._verdict(name, seen) for name, seen in observations.items()}
-        wrong = {name for name, result in alone.items() if result.fraction < 1}
-        return {
-            name: _blaming(alone[name], [q for q in self._calls(name, seen) if q in wrong])
-            for name, seen in observations.items()
-        }
-
     def check(
         self, name: str, observe: Observe, known: Mapping[str, Verdict] | None = None
     ) -> Verdict:
@@ -198,7 +189,7 @@ class Suite:
         are judged too, unless their verdicts are `known`.
         """
         observation = observe(self.full_request(name))
-        result = self._verdict(name, observation, observe)
+        result = self.verdict(name, observation, observe)
         if result.fraction == 1 or not result.answered:
             return result
         if stuck_in := self._calls(name, observation, "stack"):
@@ -207,7 +198,7 @@ class Suite:
         def is_wrong(other: str) -> bool:
             if known and other in known:
                 return known[other].fraction < 1
-            return self._verdict(other, observe(self.full_request(other))).fraction < 1
+            return self.verdict(other, observe(self.full_request(other))).fraction < 1
 
         return _blaming(result, list(filter(is_wrong, self._calls(name, observation))))
 
@@ -217,7 +208,7 @@ def _blaming(result: Verdict, culprits: Sequence[str], why: str = "") -> Verdict
 
     Their mistakes can look like any of its own, so its failing input is shown and none is named.
     """
-    if not culprits or result.fraction == 1 or not result.answered:
+    if not culprits:
         return result
     names = " and ".join(f"`{name}`" for name in culprits)
     id, detail = "calls-wrong-function", f"It calls {names}{why}."

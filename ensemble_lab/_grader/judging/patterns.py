@@ -170,31 +170,21 @@ _VALUES: dict[str, tuple[Callable[[_Pair], bool], str]] = {
     ),
 }
 
-_FACTOR = Mistake(
-    "wrong-factor",
-    "The result is the right one multiplied by a factor. Look for a multiplication or a division "
-    "that is missing, or done twice.",
-)
-_SHIFT = Mistake(
-    "wrong-by-a-constant",
-    "The result is always wrong by the same amount. Check the value that a total starts from.",
-)
-_FIRST_ONLY = Mistake(
-    "only-first-entry-right",
-    "The first entry is always right, and later ones go wrong. Is something carried over from one "
-    "turn of a loop to the next that should start again? Or is the `return` inside the loop?",
-)
-_PARTS_SWAPPED = Mistake(
-    "parts-swapped", "The parts of the result are right, but in reverse order."
-)
-_PARTS_MISCOUNTED = Mistake(
-    "parts-miscounted",
-    "The result does not have the parts that the contract asks for. Check what follows `return`.",
-)
-PATTERNS = {id: Mistake(id, words) for id, (_, words) in (_FORMS | _VALUES).items()} | {
-    mistake.id: mistake
-    for mistake in (_FACTOR, _SHIFT, _FIRST_ONLY, _PARTS_SWAPPED, _PARTS_MISCOUNTED)
+#: The patterns that are tested on all the results together.
+_OTHERS = {
+    "wrong-factor": "The result is the right one multiplied by a factor. Look for a multiplication "
+    "or a division that is missing, or done twice.",
+    "wrong-by-a-constant": "The result is always wrong by the same amount. Check the value that a "
+    "total starts from.",
+    "only-first-entry-right": "The first entry is always right, and later ones go wrong. Is "
+    "something carried over from one turn of a loop to the next that should start again? Or is the "
+    "`return` inside the loop?",
+    "parts-swapped": "The parts of the result are right, but in reverse order.",
+    "parts-miscounted": "The result does not have the parts that the contract asks for. Check what "
+    "follows `return`.",
 }
+_WORDS = {id: words for id, (_, words) in (_FORMS | _VALUES).items()} | _OTHERS
+PATTERNS = {id: Mistake(id, words) for id, words in _WORDS.items()}
 
 
 def _quantities(case: Case) -> dict[str, float]:
@@ -224,10 +214,12 @@ def _arithmetic(pairs: Sequence[_Pair]) -> tuple[Mistake, str] | None:
     """A factor or a difference that all the results share."""
     for words, factors in _factors(pairs):
         if all(same(p.got, p.right * factor) for p, factor in zip(pairs, factors, strict=True)):
-            return _FACTOR, f"Yours is the right result {words}."
+            return PATTERNS["wrong-factor"], f"Yours is the right result {words}."
     shift = float(np.mean(pairs[0].got - pairs[0].right))
     if all(same(pair.got, pair.right + shift) for pair in pairs):
-        return _SHIFT, f"Yours differs from the right result by {shift:+.4g}."
+        return PATTERNS[
+            "wrong-by-a-constant"
+        ], f"Yours differs from the right result by {shift:+.4g}."
     return None
 
 
@@ -248,7 +240,7 @@ def _relation(pairs: Sequence[_Pair]) -> tuple[Mistake, str] | None:
         return _arithmetic(pairs)
     # Among a few labels the first is often right by chance, so this takes many results.
     if len(pairs) >= 8 and all(holds(_is_right_only_at_first, pair) for pair in pairs):
-        return _FIRST_ONLY, ""
+        return PATTERNS["only-first-entry-right"], ""
     return None
 
 
@@ -268,9 +260,9 @@ def find_pattern(wrong: Sequence[tuple[Case, Any]]) -> tuple[Mistake, str] | Non
     if not isinstance(expected, tuple):
         return _relation(_pairs([(case, got, case.expected) for case, got in wrong]))
     if not all(isinstance(got, tuple | list) and len(got) == len(expected) for _, got in wrong):
-        return _PARTS_MISCOUNTED, f"It should have {len(expected)}."
+        return PATTERNS["parts-miscounted"], f"It should have {len(expected)}."
     if all(holds(same, got[::-1], case.expected) for case, got in wrong):
-        return _PARTS_SWAPPED, ""
+        return PATTERNS["parts-swapped"], ""
     for part in range(len(expected)):
         pairs = _pairs([(case, got[part], case.expected[part]) for case, got in wrong])
         if found := _relation(pairs):

@@ -111,6 +111,11 @@ class Mistake:
         self.spares = spares
         self.section = section
 
+    @classmethod
+    def named(cls, words: Mapping[str, str], section: str | None = None) -> list["Mistake"]:
+        """Mistakes that need only their words, by id, since a judge sees and names them."""
+        return [cls(id, own, section=section) for id, own in words.items()]
+
     def speaks_of(self, case: Case) -> bool:
         """Whether the versions say anything about this case."""
         return self.within is None or self.within in case.criteria.split()

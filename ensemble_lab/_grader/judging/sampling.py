@@ -18,80 +18,41 @@ GENERATOR_IGNORED = Mistake(
     "in, not from `np.random`, `random` or a new generator, so that its seed decides the result.",
 )
 
+_NAMED_BY_JUDGE = {
+    "not-indices": "A sample has to be a flat sequence of integer row numbers, so that `X[sample]` "
+    "picks its rows. It is not the rows themselves, floats or booleans.",
+    "one-index": "A sample is a single index. Tell the generator how many to draw, with `size`.",
+    "repeats-removed": "A sample has too few indices, and none is there twice. Keep the repeats: "
+    "`set` and `np.unique` remove them.",
+    "row-n-drawn": "A sample holds the index n, which is not a row. The rows are numbered from 0 "
+    "to n - 1, so check both limits of the draw.",
+    "one-draw-repeated": "All the indices in a sample are the same. Each needs a draw of its own.",
+    "first-row-never-drawn": "Row 0 is never drawn. The rows are numbered from 0, so the draw "
+    "starts there.",
+    "wrong-size": "A sample has the wrong number of indices. Its size follows from the number of "
+    "rows, and not from the number of columns or models.",
+    "out-of-range": "A sample holds an index that is not a row. The rows are numbered from "
+    "0 to n - 1.",
+    "no-replacement": "No row is ever drawn twice. A bootstrap of any size draws with replacement. "
+    "Otherwise a full-size sample is only the data in another order, and every member learns the "
+    "same.",
+    "last-row-never-drawn": "The last row is never drawn. The upper limit of `rng.integers` is "
+    "already left out.",
+    "not-uniform": "Some rows are drawn more often than others. Each row must have the same "
+    "chance.",
+    "draws-not-independent": "Rows are left out too often or too seldom. Each index must be drawn "
+    "from all the rows, whatever was drawn before it, in this sample or in another.",
+}
+
 #: What the judges below can name.
 BOOTSTRAP_MISTAKES = (
     GENERATOR_IGNORED,
-    Mistake(
-        "not-indices",
-        "A sample has to be a flat sequence of integer row numbers, so that `X[sample]` picks "
-        "its rows. It is not the rows themselves, floats or booleans.",
-        section="bootstrap",
-    ),
-    Mistake(
-        "one-index",
-        "A sample is a single index. Tell the generator how many to draw, with `size`.",
-        section="bootstrap",
-    ),
-    Mistake(
-        "repeats-removed",
-        "A sample has too few indices, and none is there twice. Keep the repeats: `set` and "
-        "`np.unique` remove them.",
-        section="bootstrap",
-    ),
-    Mistake(
-        "row-n-drawn",
-        "A sample holds the index n, which is not a row. The rows are numbered from 0 to n - "
-        "1, so check both limits of the draw.",
-        section="bootstrap",
-    ),
-    Mistake(
-        "one-draw-repeated",
-        "All the indices in a sample are the same. Each needs a draw of its own.",
-        section="bootstrap",
-    ),
-    Mistake(
-        "first-row-never-drawn",
-        "Row 0 is never drawn. The rows are numbered from 0, so the draw starts there.",
-        section="bootstrap",
-    ),
-    Mistake(
-        "wrong-size",
-        "A sample has the wrong number of indices. Its size follows from the number of rows, "
-        "and not from the number of columns or models.",
-        section="bootstrap",
-    ),
-    Mistake(
-        "out-of-range",
-        "A sample holds an index that is not a row. The rows are numbered from 0 to n - 1.",
-        section="bootstrap",
-    ),
-    Mistake(
-        "no-replacement",
-        "No row is ever drawn twice. A bootstrap of any size draws with replacement. Otherwise a "
-        "full-size sample is only the data in another order, and every member learns the same.",
-        section="bootstrap",
-    ),
     Mistake(
         "same-sample",
         "Every sample is the same. That happens when a new generator is seeded for each one, or "
         "when one sample is drawn and then reused. Keep drawing from the `rng` that is passed in.",
     ),
-    Mistake(
-        "last-row-never-drawn",
-        "The last row is never drawn. The upper limit of `rng.integers` is already left out.",
-        section="bootstrap",
-    ),
-    Mistake(
-        "not-uniform",
-        "Some rows are drawn more often than others. Each row must have the same chance.",
-        section="bootstrap",
-    ),
-    Mistake(
-        "draws-not-independent",
-        "Rows are left out too often or too seldom. Each index must be drawn from all the rows, "
-        "whatever was drawn before it, in this sample or in another.",
-        section="bootstrap",
-    ),
+    *Mistake.named(_NAMED_BY_JUDGE, section="bootstrap"),
 )
 
 

@@ -13,6 +13,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
 from importlib import import_module
 from typing import Any
 
@@ -104,16 +105,6 @@ def _quiet_and_repeatable() -> Iterator[None]:
         np.random.set_state(states[1])  # noqa: NPY002
 
 
-def _copy(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        return value.copy()
-    if isinstance(value, dict):
-        return {key: _copy(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(map(_copy, value))
-    return value
-
-
 def _unchanged(before: Any, after: Any) -> bool:
     if type(before) is not type(after):
         return False
@@ -151,7 +142,7 @@ def _probe(name: str | None) -> Callable[..., Any]:
 
 def _outcome(function: Any, case: dict[str, Any]) -> dict[str, Any]:
     probe = _probe(case["probe"])
-    inputs = _copy(case["inputs"])
+    inputs = deepcopy(case["inputs"])
     try:
         outcome = {"value": plain(probe(function, **inputs, **case["options"]))}
     except _NothingReturned:

@@ -149,6 +149,39 @@ def _working(X: np.ndarray, y: np.ndarray, n_models: int) -> Iterator[str]:
     yield f"there are {n_models} models, each with a new sample and one call of the learner"
 
 
+_NAMED_BY_JUDGE = {
+    "not-models": "The first thing returned must be the list of models, each a function as `learn` "
+    "returned it. Are the two lists swapped, or one list under two names? Or are these "
+    "predictions?",
+    "wrong-count": "There must be `n_models` models and as many samples. Check the loop's range, "
+    "and that the `return` comes after the loop.",
+    "trained-on-everything": "A model learns from the whole data set, not from its sample, so all "
+    "come out alike.",
+    "targets-not-sampled": "The learner gets the sampled rows of `X`, but the whole of `y` in its "
+    "first order. Index both with the sample.",
+    "features-not-sampled": "The learner gets the sampled targets, but the whole of `X` in its "
+    "first order. Index both with the sample.",
+    "trained-on-distinct-rows": "A model learns from each drawn row only once, as with a mask or "
+    "`np.unique`. A row that was drawn twice must be there twice.",
+    "trained-out-of-bag": "A model learns from the rows that its sample left out. It must learn "
+    "from those that were drawn.",
+    "sample-of-a-sample": "Each sample is taken from the sample before it. Are `X` and `y` "
+    "overwritten inside the loop? Give the sampled rows new names.",
+    "arguments-swapped": "The learner gets the targets first. It takes the features, and then the "
+    "targets.",
+    "columns-changed": "The learner does not get a table with all the columns. The sample picks "
+    "rows, along the first axis.",
+    "drawn-apart": "Rows of `X` reach the learner with other rows' targets. Draw one set of "
+    "indices for each model, and use it for both `X` and `y`.",
+    "features-as-text": "The features reach the learner as text. An array has one type, so joining "
+    "`X` to labels that are strings converts it. Index `X` and `y` separately.",
+    "last-model-only": "Every item of the list predicts with the last model. Call `learn` for each "
+    "sample, and put the very function that it returns in the list. A function of your own that "
+    "wraps it would read the loop's variable only later, when it is called.",
+    "samples-not-seen": "`samples[t]` is not what model t learnt from, repeats included. The "
+    "out-of-bag error depends on that record, so keep the very indices that you trained on.",
+}
+
 FIT_BAGGING = Question(
     "fit_bagging",
     "bagging",
@@ -162,81 +195,12 @@ FIT_BAGGING = Question(
     _judge_members,
     (
         Mistake(
-            "not-models",
-            "The first thing returned must be the list of models, each a function as `learn` "
-            "returned it. Are the two lists swapped, or one list under two names? Or are these "
-            "predictions?",
-        ),
-        Mistake(
             "learner-not-called",
             "The list holds the learner itself, or something else that needs two arguments. It "
             "must hold what `learn` returns.",
             raises=r"learn\(\) missing",
         ),
-        Mistake(
-            "wrong-count",
-            "There must be `n_models` models and as many samples. Check the loop's range, and that "
-            "the `return` comes after the loop.",
-        ),
-        Mistake(
-            "trained-on-everything",
-            "A model learns from the whole data set, not from its sample, so all come out alike.",
-        ),
-        Mistake(
-            "targets-not-sampled",
-            "The learner gets the sampled rows of `X`, but the whole of `y` in its first order. "
-            "Index both with the sample.",
-        ),
-        Mistake(
-            "features-not-sampled",
-            "The learner gets the sampled targets, but the whole of `X` in its first order. Index "
-            "both with the sample.",
-        ),
-        Mistake(
-            "trained-on-distinct-rows",
-            "A model learns from each drawn row only once, as with a mask or `np.unique`. A row "
-            "that was drawn twice must be there twice.",
-        ),
-        Mistake(
-            "trained-out-of-bag",
-            "A model learns from the rows that its sample left out. It must learn from those that "
-            "were drawn.",
-        ),
-        Mistake(
-            "sample-of-a-sample",
-            "Each sample is taken from the sample before it. Are `X` and `y` overwritten inside "
-            "the loop? Give the sampled rows new names.",
-        ),
-        Mistake(
-            "arguments-swapped",
-            "The learner gets the targets first. It takes the features, and then the targets.",
-        ),
-        Mistake(
-            "columns-changed",
-            "The learner does not get a table with all the columns. The sample picks rows, along "
-            "the first axis.",
-        ),
-        Mistake(
-            "drawn-apart",
-            "Rows of `X` reach the learner with other rows' targets. Draw one set of indices for "
-            "each model, and use it for both `X` and `y`.",
-        ),
-        Mistake(
-            "features-as-text",
-            "The features reach the learner as text. An array has one type, so joining `X` to "
-            "labels that are strings converts it. Index `X` and `y` separately.",
-        ),
-        Mistake(
-            "last-model-only",
-            "Every item of the list predicts with the last model. Call `learn` for each sample, "
-            "and put the very function that it returns in the list. A function of your own that "
-            "wraps it would read the loop's variable only later, when it is called.",
-        ),
-        Mistake(
-            "samples-not-seen",
-            "`samples[t]` is not what model t learnt from, repeats included. The out-of-bag error "
-            "depends on that record, so keep the very indices that you trained on.",
-        ),
+        *Mistake.named(_NAMED_BY_JUDGE),
         *BOOTSTRAP_MISTAKES,
     ),
     shrink=shrinker(

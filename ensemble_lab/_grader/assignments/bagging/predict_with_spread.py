@@ -1,6 +1,7 @@
 """`predict_with_spread`, whose mean and spread each earn their own marks."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from ensemble_lab._grader.judging.compare import brief, equals_expected, equals_
 from ensemble_lab._grader.judging.formulas import either
 from ensemble_lab._grader.judging.question import Case, Criterion, Mistake, Question
 from ensemble_lab._grader.judging.shrinking import cut, round_numbers, shrinker
-from ensemble_lab._worker.probes import linear_model
+from ensemble_lab._worker.probes.bagging import linear_models
 
 #: The code to show for the probes' linear models, and the mistake that they refuse.
 LINEAR_MODELS = "models = [lambda X, w=w: (X * w).sum(axis=1) for w in W]"
@@ -20,10 +21,7 @@ ROW_NOT_TABLE = Mistake(
     "A model is given a single row, but it takes a table. Call it once on the whole of `X`.",
     raises="a model takes a table",
 )
-
-
-def _solve(W: Any, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return bagging.predict_with_spread([linear_model(w) for w in W], X)
+_solve = partial(linear_models, bagging.predict_with_spread)
 
 
 def _spread_case(criteria: str, W: Any, X: np.ndarray) -> Case:

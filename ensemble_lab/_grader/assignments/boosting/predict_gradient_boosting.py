@@ -1,7 +1,7 @@
 """`predict_gradient_boosting`, on linear models."""
 
 from collections.abc import Iterator
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -15,12 +15,10 @@ from ensemble_lab._grader.judging.common_mistakes import sum_mistakes
 from ensemble_lab._grader.judging.compare import brief, equals_expected
 from ensemble_lab._grader.judging.question import Case, Criterion, Formula, Mistake, Question
 from ensemble_lab._grader.judging.shrinking import choose, cut, round_numbers, shrinker
-from ensemble_lab._worker.probes import linear_model
+from ensemble_lab._worker.probes.boosting import staged
 from ensemble_lab.gradient_boosting import predict_gradient_boosting
 
-
-def _solve(start: float, W: np.ndarray, X: np.ndarray, learning_rate: float) -> np.ndarray:
-    return predict_gradient_boosting(start, [linear_model(w) for w in W], X, learning_rate)
+_solve = partial(staged, predict_gradient_boosting)
 
 
 def _predict_case(criterion: str, start: float, W: Any, X: Any, learning_rate: float) -> Case:

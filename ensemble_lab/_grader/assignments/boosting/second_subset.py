@@ -139,6 +139,25 @@ def _working(correct: np.ndarray) -> Iterator[str]:
     yield f"the smaller number is {half}, so take {half} distinct rows of each kind, at random"
 
 
+_NAMED_BY_JUDGE = {
+    "out-of-range": "The subset holds a number that is not a row of `correct`.",
+    "misses-alone": "The subset holds only the misses. A classifier could be right on all of them "
+    "just by contradicting the first. With as many hits added, the first is no help either way.",
+    "wrong-rows": "The subset has the right size, but it is not half hits and half misses. Draw "
+    "each half from the row numbers of its own kind. Are these positions in a list of hits, or "
+    "draws from all the rows?",
+    "every-miss-kept": "Every miss is kept, although there are fewer hits than that. The rarer "
+    "kind, whichever it is, sets the size of both halves.",
+    "not-balanced": "Hits and misses are not equal in number. The rarer kind, whichever it is, "
+    "sets the size of both halves.",
+    "repeats": "A row appears twice. Unlike a bootstrap, this draws without replacement.",
+    "not-largest": "The subset is balanced, but smaller than it could be. Every row of the rarer "
+    "kind belongs in it.",
+    "not-empty": "With no misses, or no hits, the only balanced subset is empty.",
+    "not-uniform": "Some rows, or some pairs of rows, are chosen more often than others. Every "
+    "choice among the more common kind must be equally likely.",
+}
+
 SECOND_SUBSET = Question(
     "second_subset",
     "three-subsets",
@@ -160,37 +179,6 @@ SECOND_SUBSET = Question(
             "joins lists, but adds arrays entry by entry: `np.concatenate` joins those.",
             when=_is_half_size,
         ),
-        Mistake("out-of-range", "The subset holds a number that is not a row of `correct`."),
-        Mistake(
-            "misses-alone",
-            "The subset holds only the misses. A classifier could be right on all of them just by "
-            "contradicting the first. With as many hits added, the first is no help either way.",
-        ),
-        Mistake(
-            "wrong-rows",
-            "The subset has the right size, but it is not half hits and half misses. Draw each "
-            "half from the row numbers of its own kind. Are these positions in a list of hits, or "
-            "draws from all the rows?",
-        ),
-        Mistake(
-            "every-miss-kept",
-            "Every miss is kept, although there are fewer hits than that. The rarer kind, "
-            "whichever it is, sets the size of both halves.",
-        ),
-        Mistake(
-            "not-balanced",
-            "Hits and misses are not equal in number. The rarer kind, whichever it is, sets the "
-            "size of both halves.",
-        ),
-        Mistake(
-            "repeats", "A row appears twice. Unlike a bootstrap, this draws without replacement."
-        ),
-        Mistake(
-            "not-largest",
-            "The subset is balanced, but smaller than it could be. Every row of the rarer kind "
-            "belongs in it.",
-        ),
-        Mistake("not-empty", "With no misses, or no hits, the only balanced subset is empty."),
         Mistake(
             "not-random",
             "The same rows are chosen every time. Choose them with the `rng` that is passed in: "
@@ -201,11 +189,7 @@ SECOND_SUBSET = Question(
                 and same(value[0], value[2])
             ),
         ),
-        Mistake(
-            "not-uniform",
-            "Some rows, or some pairs of rows, are chosen more often than others. Every choice "
-            "among the more common kind must be equally likely.",
-        ),
+        *Mistake.named(_NAMED_BY_JUDGE),
         GENERATOR_IGNORED,
         Mistake(
             "misses-assumed-rarer",

@@ -125,6 +125,25 @@ def _working(shape: tuple[int, ...], keep_prob: float) -> Iterator[str]:
     yield f"on average {n} x {keep_prob:g} = {n * keep_prob:g} of them are 1, but that varies"
 
 
+_NAMED_BY_JUDGE = {
+    "wrong-shape": "The mask must have the given shape, with any number of axes.",
+    "not-binary": "A mask only says which units are kept. It is not the random numbers themselves, "
+    "and any scaling by `keep_prob` happens where the mask is used.",
+    "one-value": "Every entry of every mask is the same. A uniform random number is below 1, so "
+    "converting it to an integer always gives 0, and to a boolean true. Compare it with "
+    "`keep_prob` first.",
+    "one-draw-for-all": "One draw decides the whole mask. Every entry needs a draw of its own, so "
+    "give the generator the shape.",
+    "wrong-chance": "The share of units kept is not `keep_prob`. Is it used in the draw, as it is? "
+    "If you compare random numbers with it, they must be uniform between 0 and 1.",
+    "same-mask": "Every mask is the same, so only one thinned network is ever trained. Keep "
+    "drawing from the `rng` that is passed in, and do not seed a new one.",
+    "fixed-count": "Every mask keeps the same number of units. Each unit has a draw of its own, so "
+    "that number varies.",
+    "not-independent": "Some patterns come up too often or too seldom. Every entry needs a draw of "
+    "its own, with probability `keep_prob`: rows do not share a mask, and a mask may be all 0.",
+}
+
 DROPOUT_MASK = Question(
     "dropout_mask",
     "masks",
@@ -143,7 +162,6 @@ DROPOUT_MASK = Question(
     _mask_cases,
     _judge_form,
     (
-        Mistake("wrong-shape", "The mask must have the given shape, with any number of axes."),
         Mistake(
             "axes-assumed",
             "The function assumes a number of axes. `shape` may have any length, and the "
@@ -154,11 +172,6 @@ DROPOUT_MASK = Question(
             "shape-as-limit",
             "The shape is given where the generator expects a limit. Pass it as `size=shape`.",
             raises="high - low|low >= high",
-        ),
-        Mistake(
-            "not-binary",
-            "A mask only says which units are kept. It is not the random numbers themselves, and "
-            "any scaling by `keep_prob` happens where the mask is used.",
         ),
         Mistake("keep-and-drop-swapped", KEEP_AND_DROP),
         Mistake(
@@ -173,43 +186,13 @@ DROPOUT_MASK = Question(
             when=_keeps(lambda p: (1 + math.erf(p / 2**0.5)) / 2),
         ),
         Mistake(
-            "one-value",
-            "Every entry of every mask is the same. A uniform random number is below 1, so "
-            "converting it to an integer always gives 0, and to a boolean true. Compare it with "
-            "`keep_prob` first.",
-        ),
-        Mistake(
-            "one-draw-for-all",
-            "One draw decides the whole mask. Every entry needs a draw of its own, so give the "
-            "generator the shape.",
-        ),
-        Mistake(
-            "wrong-chance",
-            "The share of units kept is not `keep_prob`. Is it used in the draw, as it is? If you "
-            "compare random numbers with it, they must be uniform between 0 and 1.",
-        ),
-        Mistake(
             "tiny-chance",
             "The mask fails for a very small `keep_prob`. Use it as it is, with no rounding or "
             "lower limit.",
             only="chance",
             needs=lambda keep_prob: keep_prob < 0.01,
         ),
-        Mistake(
-            "same-mask",
-            "Every mask is the same, so only one thinned network is ever trained. Keep drawing "
-            "from the `rng` that is passed in, and do not seed a new one.",
-        ),
-        Mistake(
-            "fixed-count",
-            "Every mask keeps the same number of units. Each unit has a draw of its own, so that "
-            "number varies.",
-        ),
-        Mistake(
-            "not-independent",
-            "Some patterns come up too often or too seldom. Every entry needs a draw of its own, "
-            "with probability `keep_prob`: rows do not share a mask, and a mask may be all 0.",
-        ),
+        *Mistake.named(_NAMED_BY_JUDGE),
         GENERATOR_IGNORED,
     ),
     shrink=shrinker(

@@ -15,10 +15,10 @@ from ensemble_lab._grader.assignments.dropout.passes import (
     network_cases,
     shrink_network,
 )
-from ensemble_lab._grader.assignments.dropout.slips import Passes, forward_working, relu
+from ensemble_lab._grader.assignments.dropout.slips import Passes, forward_working
 from ensemble_lab._grader.judging.compare import equals_expected
 from ensemble_lab._grader.judging.question import Criterion, Mistake, Question
-from ensemble_lab.dropout import softmax
+from ensemble_lab.dropout import relu, softmax
 
 FORWARD = Question(
     "forward",

@@ -16,16 +16,10 @@ from ensemble_lab._grader.assignments.dropout.passes import (
     network_cases,
     shrink_network,
 )
-from ensemble_lab._grader.assignments.dropout.slips import (
-    Layer,
-    Passes,
-    Step,
-    backward_working,
-    relu,
-)
+from ensemble_lab._grader.assignments.dropout.slips import Layer, Passes, Step, backward_working
 from ensemble_lab._grader.judging.compare import differs, same, show
 from ensemble_lab._grader.judging.question import Case, Criterion, Failure, Mistake, Question
-from ensemble_lab.dropout import softmax
+from ensemble_lab.dropout import relu, softmax
 
 
 def _judge_gradients(case: Case, value: Any) -> Failure | None:

@@ -1,6 +1,7 @@
 """`mean_over_masks`, on functions with a kink, where the one-pass shortcut fails."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from math import comb
 from typing import Any
 
@@ -20,11 +21,9 @@ from ensemble_lab._grader.judging.question import (
     WrongVersion,
 )
 from ensemble_lab._grader.judging.shrinking import cut, round_numbers, shrinker
-from ensemble_lab._worker.probes.dropout import relu_unit
+from ensemble_lab._worker.probes.dropout import averaged, relu_unit
 
-
-def _solve(W: np.ndarray, b: float, x: np.ndarray, keep_prob: float) -> Any:
-    return dropout.mean_over_masks(relu_unit(W, b), x, keep_prob)
+_solve = partial(averaged, dropout.mean_over_masks)
 
 
 def _mean_case(criterion: str, W: Any, b: float, x: Any, keep_prob: float) -> Case:

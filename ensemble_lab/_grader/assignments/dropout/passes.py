@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from ensemble_lab import dropout
 from ensemble_lab._grader.assignments.dropout.dropout_mask import KEEP_AND_DROP
-from ensemble_lab._grader.assignments.dropout.slips import Passes, relu
+from ensemble_lab._grader.assignments.dropout.slips import Passes
 from ensemble_lab._grader.judging.question import Case, Criterion, Mistake
 from ensemble_lab._grader.judging.shrinking import Inputs, rounder, shrinker, subsets
+from ensemble_lab.dropout import forward, gradients, relu
 
 
 def _network(rng: Generator, n_rows: int, widths: tuple[int, ...], masked: bool) -> Any:
@@ -40,14 +40,17 @@ def _at_kink(params: Any, X: Any, masks: Any, keep_prob: float) -> bool:
     return any(np.abs(layer.z).min() < 1e-3 for layer in layers)
 
 
+def _solve(*inputs: Any) -> Any:
+    """The scores, or if the inputs include labels the gradients."""
+    return forward(*inputs) if len(inputs) == 4 else gradients(*inputs)
+
+
 def network_case(
     criterion: str, params: Any, X: Any, masks: Any, keep_prob: float, y: Any = None
 ) -> Case:
-    if y is None:
-        inputs = {"params": params, "X": X, "masks": masks, "keep_prob": keep_prob}
-        return Case(criterion, inputs, dropout.forward(**inputs))
-    inputs = {"params": params, "X": X, "y": y, "masks": masks, "keep_prob": keep_prob}
-    return Case(criterion, inputs, dropout.gradients(**inputs))
+    labels = {} if y is None else {"y": y}
+    inputs = {"params": params, "X": X, **labels, "masks": masks, "keep_prob": keep_prob}
+    return Case(criterion, inputs, _solve(*inputs.values()))
 
 
 def network_cases(rng: Generator, labelled: bool) -> Iterator[Case]:
@@ -80,12 +83,6 @@ def network_cases(rng: Generator, labelled: bool) -> Iterator[Case]:
         # Within these rows, only the largest score will do as the shift.
         params = [(np.array([[399.0, -399, -398]]), rng.uniform(-1, 0, 3).round(2))]
         yield network_case("large", params, np.c_[[2.5, 0.25, -2]], None, 1.0, rng.permutation(3))
-
-
-def _solve(params: Any, X: Any, *rest: Any) -> Any:
-    return (
-        dropout.forward(params, X, *rest) if len(rest) == 2 else dropout.gradients(params, X, *rest)
-    )
 
 
 def _with_units(inputs: Inputs, kept: dict[int, np.ndarray]) -> Inputs:

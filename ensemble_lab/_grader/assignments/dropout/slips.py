@@ -10,14 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ensemble_lab._grader.judging.compare import brief
-from ensemble_lab.dropout import softmax
+from ensemble_lab.dropout import relu, softmax
 
 Step = Callable[..., Any]
-
-
-def relu(z: np.ndarray) -> np.ndarray:
-    """Negative entries become 0."""
-    return np.maximum(z, 0)
 
 
 class Layer(NamedTuple):

@@ -116,23 +116,25 @@ def _runs(case: Case, value: Any) -> Any:
     return value if case.criteria == "generator" else [value]
 
 
-def _draw_mistake(id: str, words: str) -> Mistake:
-    return Mistake(id, words, section="feature-draw")
-
+_NAMED_BY_JUDGE = {
+    "draw-size-changes": "Nodes below the root do not draw as it does. Pass both children the same "
+    "`max_features`, and all the columns.",
+    "draws-linked": "One node's draw depends on another's. Every node draws again from all the "
+    "columns, even one used higher up, and all use the same `rng`.",
+    "too-few-features": "Poor columns win too often. Draw `max_features` different columns, and "
+    "take the best split among them all.",
+    "with-replacement": "Poor columns win too often, just as they do when a column can be drawn "
+    "twice. Unlike the rows of a bootstrap, features are drawn without replacement.",
+    "draw-not-uniform": "Some columns are chosen far too seldom, or never. Draw at random from all "
+    "of them: every column, the last included, needs the same chance to be drawn, and `feature` "
+    "must number a column of the whole of `X`.",
+    "draws-again": "A node whose drawn columns are constant goes on to try others. Some libraries "
+    "do that, but under this contract the node is a leaf.",
+}
 
 DRAW_MISTAKES = (
     ONCE_A_TREE,
     GENERATOR_IGNORED,
-    _draw_mistake(
-        "draw-size-changes",
-        "Nodes below the root do not draw as it does. Pass both children the same "
-        "`max_features`, and all the columns.",
-    ),
-    _draw_mistake(
-        "draws-linked",
-        "One node's draw depends on another's. Every node draws again from all the columns, "
-        "even one used higher up, and all use the same `rng`.",
-    ),
     Mistake(
         "too-many-features",
         "The same column wins too often, so the trees come out alike. More than `max_features` "
@@ -151,25 +153,5 @@ DRAW_MISTAKES = (
         raises="out of bounds for axis 1",
         section="feature-draw",
     ),
-    _draw_mistake(
-        "too-few-features",
-        "Poor columns win too often. Draw `max_features` different columns, and take the best "
-        "split among them all.",
-    ),
-    _draw_mistake(
-        "with-replacement",
-        "Poor columns win too often, just as they do when a column can be drawn twice. Unlike "
-        "the rows of a bootstrap, features are drawn without replacement.",
-    ),
-    _draw_mistake(
-        "draw-not-uniform",
-        "Some columns are chosen far too seldom, or never. Draw at random from all of them: "
-        "every column, the last included, needs the "
-        "same chance to be drawn, and `feature` must number a column of the whole of `X`.",
-    ),
-    _draw_mistake(
-        "draws-again",
-        "A node whose drawn columns are constant goes on to try others. Some libraries do "
-        "that, but under this contract the node is a leaf.",
-    ),
+    *Mistake.named(_NAMED_BY_JUDGE, section="feature-draw"),
 )

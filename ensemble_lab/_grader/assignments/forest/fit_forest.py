@@ -175,6 +175,21 @@ def _shrink(case: Case) -> list[Case]:
     return _SHRINK_TABLE(case) if case.criteria == "trees" else []
 
 
+_NAMED_BY_JUDGE = {
+    "swapped": "The list of trees comes first, and the list of samples second.",
+    "wrong-count": "There must be `n_trees` trees and as many samples. Check the loop's range, and "
+    "that the `return` comes after the loop.",
+    "trained-on-everything": "A tree is grown on the whole data set, not on its sample.",
+    "one-of-two-sampled": "Only one of `X` and `y` is sampled, so rows get other rows' labels. "
+    "Index both with the same sample.",
+    "trained-on-distinct-rows": "A tree is grown on each drawn row only once. A row that was drawn "
+    "twice must be there twice.",
+    "tree-not-from-sample": "A tree does not fit the rows in its sample. Use one set of indices, "
+    "repeats included, for `X`, for `y` and for the record, and give the tree all the columns.",
+    "stops-early": "A tree is cut short. A forest's trees have no limit on depth, because the vote "
+    "lowers their variance.",
+}
+
 FIT_FOREST = Question(
     "fit_forest",
     "forest",
@@ -188,36 +203,11 @@ FIT_FOREST = Question(
     _cases,
     _judge_trees,
     (
-        Mistake("swapped", "The list of trees comes first, and the list of samples second."),
-        Mistake(
-            "wrong-count",
-            "There must be `n_trees` trees and as many samples. Check the loop's range, and that "
-            "the `return` comes after the loop.",
-        ),
-        Mistake(
-            "trained-on-everything",
-            "A tree is grown on the whole data set, not on its sample.",
-        ),
-        Mistake(
-            "one-of-two-sampled",
-            "Only one of `X` and `y` is sampled, so rows get other rows' labels. Index both with "
-            "the same sample.",
-        ),
-        Mistake(
-            "trained-on-distinct-rows",
-            "A tree is grown on each drawn row only once. A row that was drawn twice must be "
-            "there twice.",
-        ),
         Mistake(
             "columns-cut-out",
             "A tree is grown on a few columns cut out of `X`, so its features have the wrong "
             "numbers. Give it all the columns: each node makes its own draw.",
             section="feature-draw",
-        ),
-        Mistake(
-            "tree-not-from-sample",
-            "A tree does not fit the rows in its sample. Use one set of indices, repeats included, "
-            "for `X`, for `y` and for the record, and give the tree all the columns.",
         ),
         Mistake(
             "no-features-drawn",
@@ -228,11 +218,7 @@ FIT_FOREST = Question(
             needs=lambda X: X.shape[1] < 3,
             section="feature-draw",
         ),
-        Mistake(
-            "stops-early",
-            "A tree is cut short. A forest's trees have no limit on depth, because the vote "
-            "lowers their variance.",
-        ),
+        *Mistake.named(_NAMED_BY_JUDGE),
         NOT_A_NODE,
         Mistake(
             "too-many-features",

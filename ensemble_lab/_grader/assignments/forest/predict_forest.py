@@ -7,13 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from ensemble_lab._grader.assignments.forest.predict_tree import (
-    Tree,
-    draw_rows,
-    draw_tree,
-    pruned,
-    split,
-)
+from ensemble_lab._grader.assignments.forest.predict_tree import draw_rows, draw_tree, pruned, split
+from ensemble_lab._grader.assignments.forest.replay import Tree
 from ensemble_lab._grader.assignments.voting.vote_mistakes import VOTE_MISTAKES, VOTE_TERMS
 from ensemble_lab._grader.judging.compare import brief, differs, same
 from ensemble_lab._grader.judging.formulas import either

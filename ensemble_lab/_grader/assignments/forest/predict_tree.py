@@ -7,15 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from ensemble_lab._grader.assignments.forest.replay import made_strict, mirrored
+from ensemble_lab._grader.assignments.forest.replay import (
+    Tree,
+    altered,
+    made_strict,
+    mirrored,
+    nodes,
+)
 from ensemble_lab._grader.judging.common_mistakes import ONE_RESULT, STRINGS_CUT_SHORT
 from ensemble_lab._grader.judging.compare import brief, equals_expected
 from ensemble_lab._grader.judging.labels import draw_labels, has_unusual_labels
-from ensemble_lab._grader.judging.question import Case, Criterion, Mistake, Question
+from ensemble_lab._grader.judging.question import Case, Criterion, Mistake, Question, WrongVersion
 from ensemble_lab._grader.judging.shrinking import Inputs, cut, shrinker
 from ensemble_lab.trees import predict_tree
-
-Tree = dict[str, Any]
 
 
 def split(feature: int, threshold: float, left: Any, right: Any) -> Tree:
@@ -73,14 +77,6 @@ def _tree_cases(rng: Generator) -> Iterator[Case]:
     yield _tree_case("edges", chain, rng.permutation(15)[:, None])
 
 
-def nodes(tree: Tree) -> Iterator[Tree]:
-    """Every node of a tree."""
-    yield tree
-    if "label" not in tree:
-        yield from nodes(tree["left"])
-        yield from nodes(tree["right"])
-
-
 def pruned(tree: Tree) -> Iterator[Tree]:
     """The trees in which one split is replaced by one of its children."""
     if "label" not in tree:
@@ -89,11 +85,9 @@ def pruned(tree: Tree) -> Iterator[Tree]:
             yield from (tree | {side: child} for child in pruned(tree[side]))
 
 
-def _with(tree: Tree, **fixed: Any) -> Tree:
-    """The tree with the same feature, or threshold, at every split."""
-    if "label" in tree:
-        return tree
-    return tree | fixed | {side: _with(tree[side], **fixed) for side in ("left", "right")}
+def _at_every_split(*from_root: str, **fixed: Any) -> WrongVersion:
+    """Every split has the root's values of some keys, or these fixed ones."""
+    return {"tree": lambda tree: altered(tree, lambda _: {k: tree[k] for k in from_root} | fixed)}
 
 
 def _reading(read: Callable[[np.ndarray, int], float]) -> Callable[[Tree, np.ndarray], list[Any]]:
@@ -151,12 +145,12 @@ PREDICT_TREE = Question(
             "less-than",
             "Your function sends a row that equals the threshold to the right. It must go left: "
             "the test is `x <= threshold`.",
-            {"tree": lambda tree: made_strict(tree)},
+            {"tree": made_strict},
         ),
         Mistake(
             "sides-swapped",
             "Rows go the wrong way. Those with `x <= threshold` go left.",
-            {"tree": lambda tree: mirrored(tree)},
+            {"tree": mirrored},
             {"tree": lambda tree: made_strict(mirrored(tree))},
         ),
         Mistake(
@@ -181,25 +175,21 @@ PREDICT_TREE = Question(
             "one-column-for-all",
             "Every node looks at the same column. Each has a `feature` of its own: read it from "
             "the node that the row has reached, and not from the root.",
-            {"tree": lambda tree: _with(tree, feature=0)},
-            {"tree": lambda tree: _with(tree, feature=tree["feature"])},
-            {
-                "tree": lambda tree: _with(
-                    tree, feature=tree["feature"], threshold=tree["threshold"]
-                )
-            },
+            _at_every_split(feature=0),
+            _at_every_split("feature"),
+            _at_every_split("feature", "threshold"),
         ),
         Mistake(
             "one-threshold-for-all",
             "Every node uses the root's threshold. Read it from the node that the row has reached.",
-            {"tree": lambda tree: _with(tree, threshold=tree["threshold"])},
+            _at_every_split("threshold"),
         ),
         Mistake(
             "one-side-only",
             "Every row ends in the leftmost leaf, or in the rightmost. Do both branches of the "
             "`if` go to the same child?",
-            {"tree": lambda tree: _with(tree, threshold=np.inf)},
-            {"tree": lambda tree: _with(tree, threshold=-np.inf)},
+            _at_every_split(threshold=np.inf),
+            _at_every_split(threshold=-np.inf),
         ),
         ONE_RESULT,
         Mistake(

@@ -1,6 +1,6 @@
 """Judging a tree by sending its training rows down it, whatever draws and tie-breaks made it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,8 @@ from ensemble_lab._grader.assignments.forest.gains import TIE, as_split, column_
 from ensemble_lab._grader.judging.compare import brief, show
 from ensemble_lab._grader.judging.question import Failure
 from ensemble_lab.trees.impurity import entropy
+
+Tree = dict[str, Any]
 
 _SPLIT_KEYS = {"feature", "threshold", "left", "right"}
 _FORM = '{"label": ...} or {"feature": ..., "threshold": ..., "left": ..., "right": ...}'
@@ -152,16 +154,27 @@ def replay(
     )
 
 
-def mirrored(node: dict[str, Any]) -> dict[str, Any]:
+def nodes(tree: Tree) -> Iterator[Tree]:
+    """Every node of a tree."""
+    yield tree
+    if "label" not in tree:
+        yield from nodes(tree["left"])
+        yield from nodes(tree["right"])
+
+
+def altered(tree: Tree, change: Callable[[Tree], Tree]) -> Tree:
+    """The tree in which every split takes the keys that `change` gives for it."""
+    if "label" in tree:
+        return tree
+    split = tree | change(tree)
+    return split | {side: altered(split[side], change) for side in ("left", "right")}
+
+
+def mirrored(tree: Tree) -> Tree:
     """The tree with the children of every split exchanged."""
-    if "label" in node:
-        return node
-    return node | {"left": mirrored(node["right"]), "right": mirrored(node["left"])}
+    return altered(tree, lambda split: {"left": split["right"], "right": split["left"]})
 
 
-def made_strict(node: dict[str, Any]) -> dict[str, Any]:
+def made_strict(tree: Tree) -> Tree:
     """The tree that sends rows left where this one would if it asked `x < threshold`."""
-    if "label" in node:
-        return node
-    children = {side: made_strict(node[side]) for side in ("left", "right")}
-    return node | children | {"threshold": node["threshold"] - 1e-6}
+    return altered(tree, lambda split: {"threshold": split["threshold"] - 1e-6})

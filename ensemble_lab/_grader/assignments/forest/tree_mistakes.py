@@ -12,6 +12,7 @@ from ensemble_lab._grader.assignments.forest.replay import (
     is_leaf,
     made_strict,
     mirrored,
+    nodes,
 )
 from ensemble_lab._grader.judging.labels import has_unusual_labels
 from ensemble_lab._grader.judging.question import Case, Mistake
@@ -61,14 +62,8 @@ def _sends_equal_rows_right(case: Case, value: Any) -> bool:
     return case.criteria == "tree" and _grew_strictly(value[0], case.inputs["X"], case.inputs["y"])
 
 
-def _features(node: Any) -> set[int]:
-    if is_leaf(node):
-        return set()
-    return {node["feature"]} | _features(node["left"]) | _features(node["right"])
-
-
 def _avoids_column_zero(case: Case, value: Any) -> bool:
-    used = _features(value[0])
+    used = {node["feature"] for node in nodes(value[0]) if not is_leaf(node)}
     return (
         case.criteria == "tree" and 0 not in used and (bool(used) or case.inputs["X"].shape[1] == 1)
     )
@@ -111,6 +106,21 @@ NOT_A_NODE = Mistake(
     "with `feature`, `threshold`, `left` and `right`, and has no `label`.",
     section="growing",
 )
+_NAMED_BY_JUDGE = {
+    "leaf-label": "A leaf's label is not the most common among the rows that reach it. Each child "
+    "needs the labels of its own rows.",
+    "stops-early": "A node with mixed labels is left as a leaf, although it could be split. The "
+    "contract has three reasons to stop, and none holds here.",
+    "too-deep": "The tree grows past `max_depth`. The root has depth 0, so `max_depth=0` gives a "
+    "single leaf, and both children must be told how much depth is left.",
+    "splits-pure-node": "A node is split although all the rows that reach it have the same label. "
+    "Such a node is a leaf. Check too that each child is grown from its own rows.",
+    "empty-side": "A split sends all its rows to one side. Each child must be grown from just the "
+    "rows that reach it, and `feature` must number a column of the whole of `X`.",
+    "not-best-threshold": "A threshold is not the best on its column for the rows that reach the "
+    "node. Search those rows alone, and store the threshold as it was found.",
+}
+
 TREE_MISTAKES = (
     Mistake(
         "no-split-not-handled",
@@ -240,36 +250,6 @@ TREE_MISTAKES = (
         only="leaves",
         needs=lambda y: has_unusual_labels(y),
     ),
-    # What the replay names for itself.
     NOT_A_NODE,
-    Mistake(
-        "leaf-label",
-        "A leaf's label is not the most common among the rows that reach it. Each child needs "
-        "the labels of its own rows.",
-    ),
-    Mistake(
-        "stops-early",
-        "A node with mixed labels is left as a leaf, although it could be split. The contract "
-        "has three reasons to stop, and none holds here.",
-    ),
-    Mistake(
-        "too-deep",
-        "The tree grows past `max_depth`. The root has depth 0, so `max_depth=0` gives a "
-        "single leaf, and both children must be told how much depth is left.",
-    ),
-    Mistake(
-        "splits-pure-node",
-        "A node is split although all the rows that reach it have the same label. Such a node "
-        "is a leaf. Check too that each child is grown from its own rows.",
-    ),
-    Mistake(
-        "empty-side",
-        "A split sends all its rows to one side. Each child must be grown from just the rows "
-        "that reach it, and `feature` must number a column of the whole of `X`.",
-    ),
-    Mistake(
-        "not-best-threshold",
-        "A threshold is not the best on its column for the rows that reach the node. Search "
-        "those rows alone, and store the threshold as it was found.",
-    ),
+    *Mistake.named(_NAMED_BY_JUDGE),
 )

@@ -51,7 +51,7 @@ class ProjectSuite(Suite):
     ) -> Verdict:
         """The verdict on one function. Only a sound result is marked."""
         observation = observe(self.full_request(name))
-        soundness = self._verdict(name, observation)
+        soundness = self.verdict(name, observation)
         if not self.marker or soundness.fraction < 1:
             return soundness
         seen = observation["outcomes"][0]["value"]
