@@ -5,7 +5,6 @@ limit holds. The limits on memory and files do not, and the real reference can b
 """
 
 import ast
-import io
 import linecache
 import os
 import re
@@ -15,7 +14,7 @@ from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redire
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
 from unittest.mock import patch
 
 from IPython import get_ipython
@@ -28,7 +27,7 @@ from ensemble_lab._grader.notebook.settings import NotebookSettings
 from ensemble_lab._worker.check_name import CheckName
 from ensemble_lab._worker.limits import Limits
 from ensemble_lab._worker.questions import Questions
-from ensemble_lab._worker.student_code import describe
+from ensemble_lab._worker.student_code import Discard, describe, no_keyboard
 from ensemble_lab._worker.time_limit import TimeLimit
 
 #: Python is slower in a browser, so an experiment that fits grading's limit may need longer there.
@@ -50,10 +49,6 @@ class _Magics:
         return lambda *args, **kwargs: None
 
 
-def _nobody_there(*args: Any, **kwargs: Any) -> NoReturn:
-    raise EOFError("input() waits for someone to type, and nobody can during grading")
-
-
 class SameProcessKernel:
     """Answers the judge's requests as a worker does."""
 
@@ -67,7 +62,7 @@ class SameProcessKernel:
         self.module = ModuleType("__main__")
         self.namespace = vars(self.module)
         shell = get_ipython() or _Magics(self.namespace)
-        self.namespace.update(get_ipython=lambda: shell, input=_nobody_there)
+        self.namespace.update(get_ipython=lambda: shell, input=no_keyboard)
         self.namespace.update(exit=sys.exit, quit=sys.exit)
         self.questions = Questions(self.namespace, CheckName(lambda *args, **kwargs: None))
 
@@ -97,8 +92,8 @@ class SameProcessKernel:
                 for name, value in ("user_module", self.module), ("user_ns", self.namespace):
                     stack.callback(setattr, shell, name, getattr(shell, name))
                     setattr(shell, name, value)
-            stack.enter_context(redirect_stdout(_Dropped()))
-            stack.enter_context(redirect_stderr(_Dropped()))
+            stack.enter_context(redirect_stdout(Discard()))
+            stack.enter_context(redirect_stderr(Discard()))
             stack.callback(_close_figures)
             yield
 
@@ -106,7 +101,7 @@ class SameProcessKernel:
         if request.get("unless_defined") in self.namespace:
             return {}
         reply: dict[str, Any] = {}
-        with TimeLimit(self.limits.cpu_seconds) as limit:
+        with TimeLimit(request.get("seconds", self.limits.cpu_seconds)) as limit:
             try:
                 for statement in _compiled(request["source"]):
                     try:
@@ -118,11 +113,6 @@ class SameProcessKernel:
             except (Exception, SystemExit) as error:
                 reply.setdefault("error", describe(error))
         return {"timed_out": limit.where} if limit.expired else reply
-
-
-class _Dropped(io.StringIO):
-    def write(self, text: str) -> int:
-        return len(text)
 
 
 def _compiled(source: str) -> list[Any]:
