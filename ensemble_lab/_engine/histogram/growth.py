@@ -186,10 +186,9 @@ class Grower:
 
     def _goes_right(self, rows: Array, split: Split) -> Array:
         table, feature = self.table, split.feature
-        bins = table.bins[feature]
         missing_bin = table.binning.missing_bin[feature] if table.has_missing[feature] else None
-        if rows is not table.all_rows:
-            bins = bins.take(rows, mode="clip")
+        column = table.bins[feature]
+        bins = column if rows is table.all_rows else column.take(rows, mode="clip")
         return split.goes_right(bins, missing_bin)
 
     def _finish(self, tree: _GrowingTree, weights: Array | None) -> tuple[Tree, Array]:

@@ -29,7 +29,8 @@ class Sample:
 
     def add(self, trees: list[Tree]) -> None:
         """Add whole rounds of trees to the scores."""
-        Predictor(trees).add_to(self.scores, self.bins)
+        for _ in Predictor(trees).add_by_round(self.scores, self.bins):
+            pass
 
     def score(self) -> float:
         """Minus the mean loss."""

@@ -47,8 +47,8 @@ class Sets:
     def right_bins(self, node: int, place: int, feature: int, right_is_larger: bool) -> Array:
         """Which of the 256 bins go right, in the split at that place of that node's histogram."""
         table = self._table
-        category = place - table.n_thresholds
-        chosen = self._common.searchsorted(node * (table.n_places - table.n_thresholds) + category)
+        n_categories = table.n_places - table.n_thresholds
+        chosen = self._common.searchsorted(node * n_categories + place - table.n_thresholds)
         right_bins = np.ones(MAX_BINS + 1, dtype=bool)
         right_bins[self._bins[self._start[chosen] : self._stop[chosen]]] = False
         if not self.by_category[2, node, table.missing_place[feature] - table.n_thresholds]:

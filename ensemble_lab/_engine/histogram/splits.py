@@ -1,6 +1,7 @@
 """The best split of each of several nodes. It compares all nodes, features and bins at once."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,10 @@ ROUNDING = 1e-13
 
 #: The score of a split that is not allowed.
 REFUSED = -np.inf
+
+#: A node with the rows for this many leaves seldom has a best split with a side that is too small.
+#: So only that split is checked. In smaller nodes, it is faster to check them all at once.
+LARGE_NODE = 30
 
 
 class Search:
@@ -46,10 +51,8 @@ class Search:
         for i, place in enumerate(scores.argmax(axis=1).tolist()):
             node, histogram = nodes[i], lefts[:, i]
             left = histogram[:, place].tolist()
-            least_H = node.objective.min_hessian
-            most_H = node.sums[1] - least_H
-            if not least_H <= left[1] <= most_H:  # This is rare, so it is checked only now.
-                scores[i, (histogram[1] < least_H) | (histogram[1] > most_H)] = REFUSED
+            if self._is_too_small(left, node):
+                scores[i, self._is_too_small(histogram, node)] = REFUSED
                 place = int(scores[i].argmax())
                 left = histogram[:, place].tolist()
             score = scores.item(i, place)
@@ -59,9 +62,15 @@ class Search:
                 found.append(Candidate(node, left, histogram))
         return found
 
+    def _is_too_small(self, left: Any, node: Node) -> Any:
+        """Whether a side has too few rows or too little H. For one left side, or a histogram."""
+        (_, H, n_rows), least_H = node.sums, node.objective.min_hessian
+        too_few_rows = (left[2] < self.min_rows) | (left[2] > n_rows - self.min_rows)
+        return too_few_rows | (left[1] < least_H) | (left[1] > H - least_H)
+
     def _scores(self, nodes: list[Node], lefts: Array) -> tuple[Array, list[float]]:
         """The scores (nodes, places), and each node's score without a split."""
-        table = self.table
+        table, G_left = self.table, lefts[0]
         numbers: list[float] = []
         unsplit = []
         for node in nodes:
@@ -71,7 +80,6 @@ class Search:
         by_node = np.array(numbers).reshape(-1, 4, 1)
 
         # It works in place, for speed.
-        G_left, n_left = lefts[0], lefts[2]
         G_right = by_node[:, 0] - G_left
         divisor = lefts[1] + by_node[:, 2]
         if self.directions is None:
@@ -85,12 +93,11 @@ class Search:
             scores = _bounded_scores(nodes, *sides, self.directions[table.feature_of_place])
             unsplit = [_bounded_score(node) for node in nodes]
 
-        is_refused = n_left < self.min_rows
-        is_refused |= n_left > by_node[:, 3]
+        if min(node.sums[2] for node in nodes) < LARGE_NODE * self.min_rows:
+            np.putmask(scores, (lefts[2] < self.min_rows) | (lefts[2] > by_node[:, 3]), REFUSED)
         if self.rng is not None:
             ranks = self.rng.random((len(nodes), table.n_features)).argsort(axis=1)
-            is_refused |= (ranks >= self.n_drawn).take(table.feature_of_place, axis=1)
-        np.putmask(scores, is_refused, REFUSED)
+            scores[(ranks >= self.n_drawn).take(table.feature_of_place, axis=1)] = REFUSED
         return scores, unsplit
 
     def _split(

@@ -121,13 +121,8 @@ class Predictor:
         self.shift[splits, t, 0] = shift
         self.limit[splits, t, 0] = tree.last_bin[nodes] + shift
 
-    def add_to(self, scores: Array, bins: Array) -> None:
-        """Add all trees to scores (outputs, rows). The bins have shape (features, rows)."""
-        for _ in self.add_by_round(scores, bins):
-            pass
-
     def add_by_round(self, scores: Array, bins: Array) -> Iterator[None]:
-        """As `add_to`, with a pause after each round. A round has one tree for each output."""
+        """Add the trees to scores (outputs, rows), with a pause after each round."""
         outputs = list(scores)
         for index, leaves in enumerate(self._leaves(bins)):
             output = index % len(outputs)
