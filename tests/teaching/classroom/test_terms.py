@@ -5,7 +5,8 @@ import pytest
 from tests.teaching.classroom.lms import Canvas, Moodle, Student
 from tests.teaching.classroom.samples import exported
 from tests.teaching.classroom.small_course import POINTS, small_course
-from tests.teaching.classroom.term import LAYOUTS, Term
+from tests.teaching.classroom.term.cohort import LAYOUTS
+from tests.teaching.classroom.term.marks import Term
 
 
 @pytest.fixture(scope="module")
@@ -25,11 +26,11 @@ def test_neither_a_draft_nor_a_name_from_the_lms_costs_marks(original, tmp_path)
     source = "from helpers import START\nLETTERS = START + open('my data.csv').read()"
     for lms, end in [(canvas, "c"), (canvas, "cd"), (moodle, "cd")]:
         files = {
-            "voting.ipynb": term.notebook(source),
-            "voting-old.ipynb": term.notebook("LETTERS = ''"),
+            "voting.ipynb": term.cohort.notebook(source),
+            "voting-old.ipynb": term.cohort.notebook("LETTERS = ''"),
         }
         lms.submit(lms.students[0], files | {"helpers.py": "START = 'ab'", "my data.csv": end})
-        term.collect(lms.download(), None, None)
+        term.collector.collect(lms.download(), None, None)
     term.must("grade", "--jobs", 1)
     term.must("export")
     assert [float(row["score"]) for row in exported(term.course).values()] == [
