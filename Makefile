@@ -22,10 +22,10 @@ course: $(READY)
 # The tests start Python hundreds of times, and it may be set to write no bytecode by itself.
 test: $(PEERS)
 	$(BIN)/python -m compileall -q ensemble_lab
-	$(BIN)/pytest -n 2 --dist loadfile $(TESTS)
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(TESTS)
 
 quick: lint $(PEERS)
-	$(BIN)/pytest -n 2 --dist loadfile $(QUICK)
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(QUICK)
 
 lint: $(READY)
 	$(BIN)/ruff check .

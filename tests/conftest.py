@@ -1,5 +1,6 @@
 """Rules for the whole suite."""
 
+import gc
 import os
 import sys
 
@@ -9,6 +10,12 @@ import pytest
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # As in `cli.main`: jsonschema would take over a second to load this, and nothing needs it.
 sys.modules.setdefault("rfc3987_syntax", None)
+# Importing makes millions of objects that stay. By default Python keeps searching them for garbage.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -9,8 +9,8 @@ import pytest
 from ensemble_lab._teaching.site.build import build
 from ensemble_lab._teaching.site.lite.app import write_lite
 from tests.teaching.lite.pyodide import assembled
-from tests.teaching.lite.student import Student, closed_chromium, served
-from tests.teaching.site.browser import CHROMIUM
+from tests.teaching.lite.student import Student, served
+from tests.teaching.site.browser import CHROMIUM, FOR_LITE, chromium
 from tests.teaching.site.preview import BOOK, outlines, stage
 
 
@@ -52,7 +52,7 @@ def hosted(published, tmp_path_factory):
 def browser():
     if CHROMIUM is None:
         pytest.skip("chromium is not on PATH")
-    with closed_chromium() as launched:
+    with chromium(FOR_LITE) as launched:
         yield launched
 
 

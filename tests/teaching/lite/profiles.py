@@ -6,8 +6,8 @@ from contextlib import ExitStack, suppress
 
 from playwright.sync_api import Error, sync_playwright
 
-from tests.teaching.lite.student import CLOSED_FLAGS, PATIENCE
-from tests.teaching.site.browser import CHROMIUM, DESKTOP
+from tests.teaching.lite.student import PATIENCE
+from tests.teaching.site.browser import DESKTOP, FOR_LITE
 from tests.teaching.site.firefox import CONTROL, END, firefox
 
 
@@ -37,8 +37,7 @@ class ChromiumTab:
 class Chromium(_Profile):
     def start(self):
         launcher = self.enter_context(sync_playwright()).chromium
-        options = {"executable_path": CHROMIUM, "args": CLOSED_FLAGS, **DESKTOP}
-        self.context = launcher.launch_persistent_context(self.folder, **options)
+        self.context = launcher.launch_persistent_context(self.folder, **FOR_LITE, **DESKTOP)
         self.callback(self.context.close)
         self.context.set_default_timeout(PATIENCE)
         session = self.context.browser.new_browser_cdp_session()

@@ -5,19 +5,14 @@ import threading
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.teaching.site.browser import CHROMIUM, DESKTOP
+from tests.teaching.site.browser import CHROMIUM, CLOSED_FLAGS, DESKTOP, chromium, is_outside
 
 #: Milliseconds. It is long because a busy machine can take minutes over what takes seconds.
 PATIENCE = 600_000
-#: A name for this computer that browsers do not count as secure, like a plain intranet host.
-INSECURE_HOST = "course.test"
-# No other name resolves, so not even a worker's or a service worker's request can leave.
-_CLOSED = f"MAP {INSECURE_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-CLOSED_FLAGS = ["--no-proxy-server", f"--host-resolver-rules={_CLOSED}"]
 _REMEMBER = """
 window.saidAboutPython = new Set();
 addEventListener("DOMContentLoaded", () => {
@@ -55,13 +50,9 @@ def served(site):
         server.shutdown()
 
 
-@contextmanager
 def closed_chromium():
-    """A Chromium that can reach only this computer."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=CLOSED_FLAGS)
-        yield browser
-        browser.close()
+    """The whole browser with its usual settings, which is the one to measure."""
+    return chromium({"executable_path": CHROMIUM, "args": CLOSED_FLAGS})
 
 
 class Student:
@@ -77,8 +68,7 @@ class Student:
 
     @property
     def outside(self):
-        local = None, "127.0.0.1", INSECURE_HOST
-        return [url for url in self.requests if urlsplit(url).hostname not in local]
+        return list(filter(is_outside, self.requests))
 
     @property
     def notebook(self):

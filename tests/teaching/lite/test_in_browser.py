@@ -12,7 +12,8 @@ from ensemble_lab._teaching.classroom.create import create_course
 from ensemble_lab._teaching.classroom.records import read_record
 from ensemble_lab.cli import main
 from tests.grader.notebooks import wrong
-from tests.teaching.lite.student import INSECURE_HOST, served
+from tests.teaching.lite.student import served
+from tests.teaching.site.browser import INSECURE_HOST
 
 RIGHT = read_exercise("voting").solutions
 VOTE, CHECK_VOTE = "def majority_vote", 'check("voting", "majority_vote"'

@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 from ensemble_lab._teaching.site.playground.scene import Scene
 from tests.teaching.lite.playground import Playground
 from tests.teaching.lite.student import Student
+from tests.teaching.site.accessibility import serious_findings
 from tests.teaching.site.browser import PHONE
 from tests.teaching.site.test_playgrounds import run_code
-from tests.teaching.site.test_site import serious_findings
 
 CHAPTER = "book/08-forests.html"
 START = Scene("forests", {}).data

@@ -9,6 +9,20 @@ from playwright.sync_api import expect, sync_playwright
 expect.set_options(timeout=60_000)
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+#: The same engine without the browser's own windows, which cost more to draw than most pages do.
+SHELL = shutil.which("chromium-headless-shell") or CHROMIUM
+#: A name for this computer that browsers do not count as secure, like a plain intranet host.
+INSECURE_HOST = "course.test"
+# No other name resolves, so not even a worker's or a service worker's request can leave.
+_CLOSED = f"MAP {INSECURE_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+CLOSED_FLAGS = ["--no-proxy-server", f"--host-resolver-rules={_CLOSED}"]
+# A test's page lives for seconds, so it need not collect its garbage often.
+_HEAP = "--min-semi-space-size=32 --initial-old-space-size=512"
+# JupyterLite and Python run most of their code only once, which does not repay optimising it.
+_RUN_ONCE = "--no-opt --no-maglev --wasm-tiering-budget=200000000"
+_FLAGS = [*CLOSED_FLAGS, "--disable-gpu"]
+FOR_PAGES = {"executable_path": SHELL, "args": [*_FLAGS, f"--js-flags={_HEAP}"]}
+FOR_LITE = {"executable_path": SHELL, "args": [*_FLAGS, f"--js-flags={_HEAP} {_RUN_ONCE}"]}
 DESKTOP = {"viewport": {"width": 1366, "height": 900}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True}
 
@@ -28,11 +42,16 @@ _OVERFLOWING = """() => {
 
 
 @contextmanager
-def chromium():
+def chromium(options=FOR_PAGES):
+    """A Chromium that can reach only this computer."""
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        browser = playwright.chromium.launch(**options)
         yield browser
         browser.close()
+
+
+def is_outside(url):
+    return urlsplit(url).hostname not in (None, "127.0.0.1", INSECURE_HOST)
 
 
 class Tab:
@@ -41,19 +60,15 @@ class Tab:
     def __init__(self, browser, device, colours="light"):
         self.context = browser.new_context(**device, color_scheme=colours, reduced_motion="reduce")
         self.outside, self.errors = [], []
-        self.context.route(self._is_outside, self._refuse)
+        self.context.on("request", self._note)
         self.page = self.context.new_page()
         self.page.set_default_timeout(120_000)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("response", lambda reply: reply.status < 400 or self.errors.append(reply.url))
 
-    @staticmethod
-    def _is_outside(url):
-        return urlsplit(url).hostname not in (None, "127.0.0.1")
-
-    def _refuse(self, route):
-        self.outside.append(route.request.url)
-        route.abort()
+    def _note(self, request):
+        if is_outside(request.url):
+            self.outside.append(request.url)
 
     def open(self, url):
         self.page.goto(url)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.teaching.site.browser import CHROMIUM, chromium
+from tests.teaching.site.browser import CHROMIUM, DESKTOP, Tab, chromium
 
 
 class _QuietFiles(SimpleHTTPRequestHandler):
@@ -62,3 +62,19 @@ def browser():
         pytest.skip("chromium is not on PATH")
     with chromium() as launched:
         yield launched
+
+
+@pytest.fixture(scope="module")
+def warm_tab(browser):
+    return Tab(browser, DESKTOP)
+
+
+@pytest.fixture
+def tab(warm_tab):
+    """A reader with nothing stored. A page opens in half the time in a tab that has seen others."""
+    warm_tab.outside.clear()
+    warm_tab.errors.clear()
+    yield warm_tab
+    if warm_tab.page.url != "about:blank":
+        warm_tab.page.evaluate("localStorage.clear(), sessionStorage.clear()")
+    assert not warm_tab.outside and not warm_tab.errors

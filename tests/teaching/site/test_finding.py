@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urldefrag, urlsplit
 
@@ -17,14 +18,7 @@ CHAPTER = "book/07-out-of-bag"
 WAIT = {"timeout": 60_000}
 
 
-@pytest.fixture
-def tab(browser):
-    tab = Tab(browser, DESKTOP)
-    yield tab
-    tab.context.close()
-    assert not tab.outside and not tab.errors
-
-
+@cache
 def article(site, page):
     return BeautifulSoup((site / f"{page}.html").read_text("utf-8"), "html.parser").article
 

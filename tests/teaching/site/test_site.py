@@ -9,7 +9,6 @@ from urllib.parse import unquote, urljoin, urlsplit
 import nbformat
 import pytest
 import yaml
-from axe_playwright_python.sync_playwright import Axe
 from bs4 import BeautifulSoup
 from myst_nb.core.read import read_myst_markdown_notebook
 from playwright.sync_api import expect
@@ -20,6 +19,7 @@ from ensemble_lab._grader.assignments.notebooks import released_notebook
 from ensemble_lab._grader.folders import content_root
 from ensemble_lab._grader.sections import CHAPTERS, SECTIONS
 from ensemble_lab._teaching.site.lite.wheels import student_wheel_name
+from tests.teaching.site.accessibility import serious_findings
 from tests.teaching.site.browser import DESKTOP, PHONE, Tab
 from tests.teaching.site.jupyterlab import jupyterlab
 from tests.teaching.site.problems import work_the_problems
@@ -41,6 +41,11 @@ def soups(site):
     }
 
 
+@pytest.fixture(scope="module")
+def ids(soups):
+    return {page: {tag["id"] for tag in soup.find_all(id=True)} for page, soup in soups.items()}
+
+
 def test_only_the_pages_in_the_contents_are_read(site):
     index = (site / "searchindex.js").read_text(encoding="utf-8")
     read = json.loads(index[index.index("(") + 1 : index.rindex(")")])["docnames"]
@@ -54,8 +59,7 @@ def test_the_front_page_is_at_the_top_and_leads_everywhere(soups):
     assert {f"{page}.html" for page in wanted} <= links
 
 
-def test_no_link_is_broken(site, soups):
-    ids = {page: {tag["id"] for tag in soup.select("[id]")} for page, soup in soups.items()}
+def test_no_link_is_broken(site, soups, ids):
     broken = []
     for page, soup in soups.items():
         for tag in soup.select("[href], [src]"):
@@ -69,13 +73,13 @@ def test_no_link_is_broken(site, soups):
     assert not broken
 
 
-def test_every_released_page_and_heading_keeps_its_address(soups):
+def test_every_released_page_and_heading_keeps_its_address(ids):
     """Add to `addresses.txt` at a release. Change a line only with a note in the changelog."""
     promised = Path(__file__).parents[2] / "promises" / "addresses.txt"
     for address in promised.read_text(encoding="utf-8").split():
         page, _, anchor = address.partition("#")
-        soup = soups.get(page.removesuffix(".html"))
-        assert soup and (not anchor or soup.find(id=anchor)), address
+        page = page.removesuffix(".html")
+        assert page in ids and (not anchor or anchor in ids[page]), address
 
 
 def test_every_section_that_feedback_links_to_exists(soups):
@@ -156,16 +160,6 @@ def test_a_chapter_downloads_as_the_code_that_the_build_ran(site, soups, page):
     prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     assert not re.search(r"\{eval\}|\{cite|^:::|\]\((?!http)[^)]*\.md", prose, re.MULTILINE)
     assert prose.count("quiz-question") == len(soups[page].select(".quiz-question"))
-
-
-def serious_findings(page):
-    options = {"resultTypes": ["violations"], "preload": False}
-    found = Axe().run(page, context="article.bd-article", options=options).response["violations"]
-    return [
-        (finding["id"], [node["html"][:150] for node in finding["nodes"][:3]])
-        for finding in found
-        if finding["impact"] in ("serious", "critical")
-    ]
 
 
 def pictures(explorer):
