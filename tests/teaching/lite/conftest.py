@@ -8,7 +8,7 @@ import pytest
 
 from ensemble_lab._teaching.site.build import build
 from ensemble_lab._teaching.site.lite.app import write_lite
-from tests.teaching.lite.pyodide import assembled
+from tests.teaching.lite.pyodide import precompiled
 from tests.teaching.lite.student import Student, served
 from tests.teaching.site.browser import CHROMIUM, FOR_LITE, chromium
 from tests.teaching.site.preview import BOOK, outlines, stage
@@ -43,7 +43,7 @@ def hosted(published, tmp_path_factory):
     """The address of a copy that has a Pyodide of its own, under a path with a space in it."""
     site = tmp_path_factory.mktemp("hosted") / "our course"
     shutil.copytree(published, site, ignore=shutil.ignore_patterns(".doctrees"))
-    write_lite(site, assembled())
+    write_lite(site, precompiled())
     with served(site) as top:
         yield top
 

@@ -10,6 +10,7 @@ pandas and scikit-learn are in its lock file but have no files, so they fail to 
 import fcntl
 import hashlib
 import json
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -27,6 +28,12 @@ REAL_LOCK = "published-lock.json"
 _OTHER_VERSIONS = {"numpy": "2.6.0", "rpds-py": "2026.12.2"}
 #: The lock file lists these as dependencies. Nothing imports them, and PyPI has no wheel for them.
 UNUSED = {"atomicwrites", "pyrsistent"}
+_IN_NODE = """
+import { loadPyodide } from "./pyodide.mjs";
+const pyodide = await loadPyodide();
+pyodide.mountNodeFS("/release", process.cwd());
+pyodide.runPython(process.argv[1]);
+"""
 
 
 def run_quietly(*command, cwd=None):
@@ -59,17 +66,35 @@ def _assemble(work):
     return folder
 
 
-def assembled():
-    """The folder of this Pyodide, which is made on first use."""
-    recipe = hashlib.sha256(Path(__file__).read_bytes() + repr(AT_START).encode()).hexdigest()
-    folder = BUILD / f"pyodide-{PYODIDE_VERSION}-{recipe[:8]}"
+def _kept(make, *recipe):
+    """The folder that `make` fills, which is made on first use and when a recipe changes."""
+    texts = [repr(AT_START).encode(), *(path.read_bytes() for path in (Path(__file__), *recipe))]
+    folder = BUILD / f"pyodide-{PYODIDE_VERSION}-{hashlib.sha256(b''.join(texts)).hexdigest()[:8]}"
     BUILD.mkdir(exist_ok=True)
     with open(BUILD / "pyodide.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not folder.exists():
             with tempfile.TemporaryDirectory(dir=BUILD) as work:
-                _assemble(Path(work)).rename(folder)
+                make(Path(work)).rename(folder)
     return folder
+
+
+def assembled():
+    """The folder of this Pyodide."""
+    return _kept(_assemble)
+
+
+def precompiled():
+    """The same with bytecode. It starts in half the time, so it is not the one to measure."""
+    plain, script = assembled(), Path(__file__).with_name("inside") / "add_bytecode.py"
+
+    def add_bytecode(work):
+        folder = shutil.copytree(plain, work / "release")
+        program = "--input-type=module", "--eval", _IN_NODE
+        run_quietly("node", *program, script.read_text("utf-8"), cwd=folder)
+        return folder
+
+    return _kept(add_bytecode, script)
 
 
 def published_packages():

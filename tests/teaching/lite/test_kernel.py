@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from ensemble_lab._teaching.site.lite.app import write_lite
-from tests.teaching.lite.pyodide import assembled, published_packages
+from tests.teaching.lite.pyodide import precompiled, published_packages
 from tests.teaching.lite.self_test import self_test
 from tests.teaching.lite.student import Student, notebook_text, served
 from tests.teaching.site.firefox import FIREFOX, firefox
@@ -63,7 +63,7 @@ def site(published, tmp_path_factory):
     site = tmp_path_factory.mktemp("kernel") / "our course"
     site.mkdir()
     (site / "_static").symlink_to(published / "_static")
-    write_lite(site, assembled())
+    write_lite(site, precompiled())
     with served(site) as top:
         yield site, top
 

@@ -12,6 +12,18 @@ import websocket
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 CONTROL, END = "\ue009", "\ue010"
 _PATIENCE = 120
+#: With no graphics card, drawing is most of Firefox's work. A test's scripts are too short-lived to
+#: repay optimising, and nobody opens the pages that Firefox would get ready.
+_THRIFTY = {
+    "layout.frame_rate": 20,
+    "ui.caretBlinkTime": 0,
+    "ui.prefersReducedMotion": 1,
+    "javascript.options.ion": False,
+    "browser.cache.disk.enable": False,
+    "browser.newtabpage.enabled": False,
+    "browser.newtab.preload": False,
+    "dom.ipc.processPrelaunch.enabled": False,
+}
 
 
 def wait_until(condition):
@@ -70,7 +82,7 @@ def firefox(profile, downloads):
     # Firefox sends all but local requests to this proxy, which is ours and never answers.
     with socket.socket() as proxy:
         proxy.bind(("127.0.0.1", 0))
-        settings = {"network.proxy.type": 1, "network.proxy.failover_direct": False}
+        settings = _THRIFTY | {"network.proxy.type": 1, "network.proxy.failover_direct": False}
         for scheme in "http", "ssl":
             settings[f"network.proxy.{scheme}"] = "127.0.0.1"
             settings[f"network.proxy.{scheme}_port"] = proxy.getsockname()[1]
