@@ -2,16 +2,17 @@
 
 import gc
 import os
-import sys
+from pathlib import Path
 
 import pytest
 
-# The suite runs one process a core, so threads inside BLAS would only compete.
+from tests.startup import sitecustomize
+
+# The suite runs one process a core, so threads inside BLAS or a peer would only compete.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-# As in `cli.main`: jsonschema would take over a second to load this, and nothing needs it.
-sys.modules.setdefault("rfc3987_syntax", None)
-# Importing makes millions of objects that stay. By default Python keeps searching them for garbage.
-gc.set_threshold(50_000)
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+_FOLDERS = str(Path(sitecustomize.__file__).parent), os.environ.get("PYTHONPATH")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, _FOLDERS))
 
 
 def pytest_collection_finish():

@@ -19,6 +19,7 @@ from ensemble_lab._grader.assignments.notebooks import (
 )
 from ensemble_lab._grader.folders import content_root
 from tests.grader.notebooks import save, solved, wrong
+from tests.teaching.shortcuts import shared_shortcuts  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("ignore::sqlalchemy.exc.SAWarning")
 

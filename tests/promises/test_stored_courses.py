@@ -36,6 +36,7 @@ from ensemble_lab.cli import main
 from tests.teaching.classroom.marking import Marker
 from tests.teaching.classroom.samples import by_student, exported, nbgrader, pages
 from tests.teaching.launchers import shared_launchers  # noqa: F401
+from tests.teaching.shortcuts import shared_shortcuts  # noqa: F401
 
 FIRST_RELEASE, WITH_RUBRICS, FORMAT_2 = "format-1", "format-1-with-rubrics", "format-2"
 WITH_EDITIONS = "format-2-with-editions"

@@ -26,6 +26,7 @@ from ensemble_lab._teaching.classroom.create import add_assignment, create_cours
 from ensemble_lab._teaching.classroom.master import load_master
 from ensemble_lab.cli import main
 from tests.teaching.launchers import shared_launchers  # noqa: F401
+from tests.teaching.shortcuts import shared_shortcuts  # noqa: F401
 
 NAMES = [name for name in sources.assignments() if name != WHOLE]
 QUESTIONS = [question for name in NAMES for question in built_in()[name]]

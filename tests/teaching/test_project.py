@@ -47,6 +47,7 @@ from tests.corpus.synthetic import filled_in
 from tests.corpus.versions import versions
 from tests.grader.notebooks import save
 from tests.teaching.launchers import shared_launchers  # noqa: F401
+from tests.teaching.shortcuts import shared_shortcuts  # noqa: F401
 
 COURSE_SEED = "a seed for tests"
 SEED = assignment_seed(COURSE_SEED, "project")

@@ -11,6 +11,7 @@ from ensemble_lab._teaching.classroom.grade.batch import grade_class
 from ensemble_lab.cli import main
 from tests.teaching.classroom import samples
 from tests.teaching.launchers import shared_launchers  # noqa: F401
+from tests.teaching.shortcuts import shared_shortcuts  # noqa: F401
 
 
 @pytest.fixture(scope="session")

@@ -2,8 +2,6 @@
 
 import csv
 import json
-import subprocess
-import sys
 import zipfile
 
 from nbgrader.api import Gradebook
@@ -12,16 +10,10 @@ from ensemble_lab._grader.assignments.exercise import read_exercise
 from ensemble_lab._grader.assignments.notebooks import released_notebook
 from tests.corpus.synthetic import filled_in
 from tests.corpus.versions import versions
+from tests.teaching.warm_nbgrader import run_nbgrader
 
 MARKUP = "<script>document.title='acted'</script><img src=x onerror=\"document.title='acted'\">"
 FORMULA = "=1+1"
-#: nbgrader's command, without a slow import that nothing needs.
-NBGRADER = """
-import sys
-sys.modules["rfc3987_syntax"] = None
-from nbgrader.apps.nbgraderapp import main
-main()
-"""
 MISTAKE = next(v for v in versions("voting") if v.function == "majority_error" and v.diagnosis)
 WRITTEN = [cell for cell in read_exercise("voting").points if cell.startswith("written")]
 
@@ -119,7 +111,6 @@ def hand_mark(course, student, cell, mark, comment=None):
 
 
 def nbgrader(folder, *arguments):
-    command = [sys.executable, "-c", NBGRADER, *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", timeout=600)
-    assert done.returncode == 0, done.stderr
-    return done.stderr
+    status, log = run_nbgrader(folder, arguments)
+    assert status == 0, log
+    return log

@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 from ensemble_lab._grader.assignments.exercise import read_exercise
 from tests.teaching.classroom.marking import FIRST, PIXEL, SECOND, hand_in
-from tests.teaching.classroom.marking_page import LAPTOP, enter, press, shows
+from tests.teaching.classroom.marking_page import LAPTOP, enter, press, serving, shows
 from tests.teaching.classroom.samples import MARKUP, exported, hand_mark
 from tests.teaching.site.browser import CHROMIUM, Tab, chromium
 
@@ -137,7 +137,7 @@ def test_the_browser_is_started_without_the_token(graded, browser, tmp_path):
 
 def test_a_number_typed_during_a_slow_save_is_refused_once(graded, browser):
     tab = Tab(browser, LAPTOP)
-    with marking(graded) as (_, address):
+    with serving(graded) as address:
         page = tab.open(address)
         held = []
         page.route("**/api/save", lambda route: route.continue_() if held else held.append(route))

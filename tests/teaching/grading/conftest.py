@@ -8,6 +8,7 @@ from ensemble_lab._teaching.classroom.folder import Course
 from ensemble_lab.cli import main
 from tests.teaching.grading import samples
 from tests.teaching.launchers import shared_launchers  # noqa: F401
+from tests.teaching.shortcuts import shared_shortcuts  # noqa: F401
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """Skipping, regrading, resuming and refusing."""
 
 import json
+import re
 import sqlite3
 import subprocess
 import sys
@@ -119,15 +120,33 @@ def _alive(process):
         return False
 
 
-def test_it_waits_for_another_writer_and_warns_of_a_test_that_nobody_can_pass(course, grade):
+def test_it_waits_for_another_writer_and_warns_of_a_test_that_nobody_can_pass(
+    course, grade, monkeypatch
+):
     hand_in(course, "a", solved(course))
     edit(course.source("voting"), "== -42", "== 42")
-    with closing(sqlite3.connect(course.root / "gradebook.db", check_same_thread=False)) as db:
+    connect, is_writing = sqlite3.connect, threading.Event()
+
+    def six_seconds_later(*arguments, timeout=5, **options):
+        """SQLite alone gives up after 5 seconds."""
+        connection = connect(*arguments, timeout=max(timeout - 6, 0), **options)
+        writes = re.compile(r"CREATE|INSERT|UPDATE|DELETE|BEGIN IMMEDIATE")
+        connection.set_trace_callback(lambda sql: writes.search(sql) and is_writing.set())
+        return connection
+
+    def finish_writing():
+        is_writing.wait(60)
+        time.sleep(0.3)
+        db.rollback()
+
+    monkeypatch.setattr(sqlite3.dbapi2, "connect", six_seconds_later)
+    with closing(connect(course.root / "gradebook.db", check_same_thread=False)) as db:
         db.execute("BEGIN IMMEDIATE")
-        release = threading.Timer(6, db.rollback)  # SQLite alone gives up after 5 seconds.
-        release.start()
+        other_writer = threading.Thread(target=finish_writing)
+        other_writer.start()
         said = grade()
-        release.join()
+        other_writer.join()
+    assert is_writing.is_set()
     assert "WARNING" in said and "test_double: The tests" in said
     assert read_record(course, "voting", "a").graded
 

@@ -201,10 +201,10 @@ def test_the_reference_is_out_of_sight_however_it_is_installed(tmp_path, layout)
     ]
     paths = made + [package / name for name in inside]
     assert all(path.exists() for path in paths)
-    quick = "import sys; sys.modules['rfc3987_syntax'] = None"  # a slow import that nothing needs
+    folders = str(home), str(libraries), os.environ["PYTHONPATH"]
     result = subprocess.run(
-        [sys.executable, "-c", quick + LOOK_AROUND, home / "course", *paths],
-        env=os.environ | {"PYTHONPATH": f"{home}{os.pathsep}{libraries}"},
+        [sys.executable, "-c", LOOK_AROUND, home / "course", *paths],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(folders)},
         cwd=tmp_path,
         capture_output=True,
         encoding="utf-8",

@@ -7,6 +7,7 @@ from ensemble_lab._teaching.classroom.create import create_course
 from ensemble_lab._teaching.classroom.folder import Course
 from ensemble_lab.cli import main
 from tests.teaching.sets import samples
+from tests.teaching.shortcuts import shared_shortcuts  # noqa: F401
 
 
 @pytest.fixture(scope="session")
