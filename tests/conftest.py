@@ -15,8 +15,11 @@ _FOLDERS = str(Path(sitecustomize.__file__).parent), os.environ.get("PYTHONPATH"
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, _FOLDERS))
 
 
-def pytest_collection_finish():
-    gc.freeze()
+@pytest.fixture(scope="module", autouse=True)
+def tidy_heap():
+    """What an earlier file left open must not warn in a test that turns warnings into errors."""
+    gc.collect()
+    gc.freeze()  # What is still there need not be searched again.
 
 
 @pytest.hookimpl(wrapper=True)

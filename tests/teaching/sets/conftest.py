@@ -6,6 +6,7 @@ import pytest
 from ensemble_lab._teaching.classroom.create import create_course
 from ensemble_lab._teaching.classroom.folder import Course
 from ensemble_lab.cli import main
+from tests.teaching.launchers import shared_launchers  # noqa: F401
 from tests.teaching.sets import samples
 from tests.teaching.shortcuts import shared_shortcuts  # noqa: F401
 
