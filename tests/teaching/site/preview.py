@@ -41,10 +41,14 @@ def outlines():
     return pages
 
 
-def stage(source, pages):
-    """Write a book to `source` in which only `pages`, a text for each name, are written out."""
+def stage(source, pages, others=None):
+    """Write a book to `source` in which only `pages`, a text for each name, are written out.
+
+    The other pages have just their headings. `others` names them, if not all are wanted.
+    """
     texts = {name: "\n\n".join(headings) for name, headings in outlines().items()}
     texts["bibliography"] = (BOOK / "bibliography.md").read_text(encoding="utf-8")
+    texts = {name: texts[name] for name in others or texts}
     for folder in "_static", "diagrams":
         shutil.copytree(BOOK / folder, source / "book" / folder, dirs_exist_ok=True)
     shutil.copy2(BOOK / "references.bib", source / "book")

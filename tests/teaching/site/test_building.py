@@ -22,6 +22,7 @@ from tests.teaching.site.preview import stage
 
 FRONT = "---\njupytext:\n  text_representation: {format_name: myst}\n"
 FRONT += "kernelspec: {name: python3, display_name: Python, language: python}\n---\n\n# A page\n\n"
+FEW = "index", "01-crowds", "notation", "glossary", "bibliography"
 QUIZ = "Why $x$?\n\n- [x] One\n  > So.\n- [ ] Two\n  lines\n  > No,\n  > never.\n"
 QUIZ += "- [ ] Three\n  > No.\n"
 
@@ -86,7 +87,7 @@ def test_the_cache_expires_with_the_library_its_data_and_viz_but_not_the_graders
 
 def test_plain_jupyter_book_fails_on_any_warning_and_reads_only_the_contents(tmp_path):
     pages = {"01-crowds": FRONT + code("print(6 * 7)") + "[Gone](nowhere.md)"}
-    stage(tmp_path, pages)
+    stage(tmp_path, pages, FEW)
     trap = FRONT + code(f"open({str(tmp_path / 'ran')!r}, 'w')")
     for name in [".venv/lib/trap.md", "exercises/trap.md", "book/trap.md"]:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -99,7 +100,7 @@ def test_plain_jupyter_book_fails_on_any_warning_and_reads_only_the_contents(tmp
     for _ in range(2):
         failed = build()
         assert failed.returncode != 0 and "nowhere.md" in failed.stderr
-    stage(tmp_path, {"01-crowds": pages["01-crowds"].replace("nowhere", "notation")})
+    stage(tmp_path, {"01-crowds": pages["01-crowds"].replace("nowhere", "notation")}, FEW)
     (tmp_path / "book" / "trap.md").write_text(trap, encoding="utf-8")
     mended = build()
     assert mended.returncode == 0, mended.stderr
@@ -174,7 +175,7 @@ def test_the_command_reports_a_busy_port_before_it_builds(tmp_path, capsys):
 
 
 def test_the_command_serves_what_it_built_and_links_notebooks_to_the_given_address(tmp_path):
-    stage(tmp_path / "source", {})
+    stage(tmp_path / "source", {}, FEW)
     small_book = (
         "import pathlib, sys, ensemble_lab.cli as cli\n"
         "from ensemble_lab._teaching.commands import book\n"
