@@ -1,7 +1,8 @@
 """Cutting short a recursion that has already been seen not to end.
 
 Each endless recursion does its work a thousand times before Python stops it. A call that a mark
-can depend on always has that full depth. Only the calls that none can depend on get less.
+can depend on always has that full depth. So has one that feedback may show, which is the smallest
+that fails: a recursion may be too deep for a large input, and right for a smaller one.
 """
 
 import sys

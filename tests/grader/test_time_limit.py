@@ -128,3 +128,24 @@ def test_endless_recursion_is_cut_short_only_in_a_criterion_that_it_has_lost():
     first, *others = names["depths"][:6]
     assert first > limit / 2 and max(others) <= CASE_DEPTH < 251 and 251 in names["depths"]
     assert sys.getrecursionlimit() == limit
+
+
+TOO_DEEP_FOR_MANY = """
+import sys
+DEPTH = sys.getrecursionlimit() // 400
+def majority_error(n, e):
+    def chances(m, calls=0):
+        if calls < DEPTH:
+            return chances(m, calls + 1)
+        p = chances(m - 1) if m > 1 else [1.0]
+        return [a * (1 - e) + b * e for a, b in zip(p + [0], [0] + p)]
+    return sum(chances(n)[n // 2 + 1 :])
+"""
+
+
+def test_the_input_shown_for_a_recursion_that_is_too_deep_really_fails():
+    names = namespace("voting", majority_error=TOO_DEEP_FOR_MANY)
+    [diagnosis] = Suite("voting", 1).check("majority_error", in_process(names)).diagnoses
+    assert diagnosis.actual.startswith("RecursionError")
+    with pytest.raises(RecursionError):
+        exec(diagnosis.call, names)

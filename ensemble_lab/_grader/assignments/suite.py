@@ -13,6 +13,7 @@ import numpy as np
 from ensemble_lab._grader.assignments.exercise import read_exercise
 from ensemble_lab._grader.assignments.plain import plain_question
 from ensemble_lab._grader.errors import UserError
+from ensemble_lab._grader.judging.compare import size
 from ensemble_lab._grader.judging.diagnose import no_marks, stopped, verdict
 from ensemble_lab._grader.judging.question import Case, Question
 from ensemble_lab._grader.judging.trials import Trial
@@ -49,6 +50,7 @@ def request_for(name: str, cases: Sequence[Case]) -> dict[str, Any]:
     sent = [
         {
             "criteria": case.criteria.split(),
+            "size": size(case.inputs),
             "probe": case.probe,
             "inputs": dict(case.inputs),
             "options": dict(case.options),

@@ -200,7 +200,7 @@ def observe(
         for case in request["cases"]:
             case["options"]["namespace"] = namespace
     outcomes: list[dict[str, Any]] = []
-    lost: set[str] = set()  # the criteria in which a case has overflowed the stack
+    smallest: dict[str, float] = {}  # by criterion, the least size of input that has overflowed
     running = 0
     try:
         names = global_names(function, namespace)
@@ -211,11 +211,12 @@ def observe(
                 if limit.expired or watch.use:
                     break
                 running = len(outcomes)
-                is_lost = lost.issuperset(case["criteria"])
+                size, criteria = case["size"], case["criteria"]
+                is_lost = all(size >= smallest.get(id, np.inf) for id in criteria)
                 with shallow_stack(CASE_DEPTH) if is_lost else contextlib.nullcontext():
                     outcomes.append(_lenient_outcome(function, case))
                 if overflowed(outcomes[-1]):
-                    lost.update(case["criteria"])
+                    smallest |= {id: min(size, smallest.get(id, size)) for id in criteria}
     except MemoryError:
         return fault("memory")
     except Exception as error:
