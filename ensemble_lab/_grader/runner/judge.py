@@ -35,6 +35,7 @@ from ensemble_lab._worker.recursion import overflowed
 
 #: The share of a step's time for an experiment with a function that has already run out of time.
 _EXPERIMENT_SHARE = 0.25
+_WHY_LESS_TIME = ". It had less time than usual, since a function that it uses ran out of time"
 _FAILED_TEST = "The tests in this cell did not all pass."
 _IMPORTS_REFERENCE = re.compile(
     r"^\s*(?:from|import) ensemble_lab\b(?!(?:\.| import )(?:checks|datasets|viz)\b)", re.MULTILINE
@@ -287,7 +288,9 @@ class _Judge:
             return {}, CellError(lost.kind, "Stopped", lost.words)
         if "timed_out" in reply:
             where = None if is_test(cell) else reply["timed_out"]  # A test's lines may be hidden.
-            return reply, stopped_cell(options.get("seconds", self.limits.cpu_seconds), where)
+            stop = stopped_cell(options.get("seconds", self.limits.cpu_seconds), where)
+            why = _WHY_LESS_TIME if "seconds" in options else ""
+            return reply, stop._replace(message=stop.message + why)
         error = reported_error(reply)
         if error and error.name == "ModuleNotFoundError" and grade_id(cell):
             self._flag("missing-module", cell, error.message)

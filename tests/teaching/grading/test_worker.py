@@ -220,7 +220,7 @@ def test_the_reference_is_out_of_sight_however_it_is_installed(tmp_path, layout)
     [
         ("return 0", DEEP, []),
         ("return entropy(y)", DEEP, ["RecursionError"]),
-        ("while True: pass", SLOW, ["stopped after 0.1 s"]),
+        ("while True: pass", SLOW, ["stopped after 0.1 s", "less time than usual"]),
     ],
     ids=["ends", "recurses", "loops"],
 )
@@ -230,7 +230,7 @@ def test_only_an_experiment_with_an_endless_function_is_cut_short(launcher, body
     cells += [code(uses_it), code(work, "other", locked=True), code(uses_it, "last", locked=True)]
     suites = {"test": (Suite("forest"), "entropy")}
     outcome = run_notebook(from_dict({"cells": cells}), suites, launcher, Limits(cpu_seconds=0.4))
-    assert list(outcome.errors) == [5] * len(errors)
+    assert list(outcome.errors) == ([5] if errors else [])
     assert all(words in outcome.errors[5] for words in errors)
 
 
