@@ -114,3 +114,14 @@ def test_random_splits_send_rows_where_they_say(criterion, n_classes, n_drawn, m
     fall = mass[inner] - mass[nodes.left[inner]] - mass[nodes.left[inner] + 1]
     assert nodes.gain[inner] == pytest.approx(fall, abs=1e-7)
     assert len(inner) > 50 and nodes.n_rows.min() == 3
+
+
+@pytest.mark.parametrize(("criterion", "n_classes"), TASKS)
+def test_missing_cells_do_not_favour_one_random_category(criterion, n_classes):
+    rng = np.random.default_rng(0)
+    X = np.where(rng.random((100, 1)) < 0.7, np.nan, rng.integers(5, size=(100, 1)))
+    y = rng.integers(2, size=100) if n_classes else rng.normal(size=100)
+    rules = Rules(criterion, n_classes, 1, 1, 2, 1, None, True)
+    grove = grow(RankedTable(X, np.array([True])), [y] * 300, [np.ones(100)] * 300, rules, rng)
+    _, counts = np.unique(grove.nodes.threshold[:300], return_counts=True)
+    assert len(counts) == 5 and counts.max() < 120

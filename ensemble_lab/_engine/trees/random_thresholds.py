@@ -81,7 +81,9 @@ def _random_splits(layout: Layout, rng: np.random.Generator) -> tuple[Array, Arr
     # The category of a random sample goes right alone.
     unordered = level.table.unordered[layout.features]
     category = layout.at((fraction * level.nodes.size[layout.nodes]).astype(np.intp))
-    category = np.fmax(category, low)  # That sample's value may be missing.
+    if has_missing:  # Where its value is missing, take the first category from the threshold on.
+        from_there = np.where(x >= layout.spread(threshold.round()), x, np.nan)
+        category = np.where(np.isnan(category), layout.reduce(np.fmin, from_there), category)
     threshold = np.where(unordered, category, threshold)
     limit = layout.spread(threshold.astype(x.dtype, copy=False))
     is_unordered = layout.spread(unordered)
