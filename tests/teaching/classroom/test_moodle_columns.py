@@ -1,4 +1,4 @@
-"""A Moodle worksheet whose columns were moved in a spreadsheet."""
+"""A Moodle worksheet whose columns were moved in a spreadsheet, or are in German."""
 
 import csv
 
@@ -30,3 +30,14 @@ def test_the_order_of_the_columns_makes_no_difference(tmp_path, text, separator)
             assert same == [people, maximum]
             assert also_sent.items() <= sent.items()
             assert {grade, identifier, time} <= also_sent.keys()
+
+
+def test_a_german_worksheet_shows_drafts_locked_marks_and_extensions(tmp_path):
+    date = "Freitag, 9. Juli 2027, 17:00"
+    status = f"Entwurf (nicht abgegeben) - Verlängertes Abgabeende bis: {date} - Bewertet"
+    text = MOODLE_GERMAN.replace("Änderbar", "Bewertung kann geändert werden")
+    text = text.replace("Abgegeben;;12,50;Ja", f"{status};;12,50;Nein")
+    (tmp_path / "sheet.csv").write_text(text, "utf-8")
+    moodle = read_lms_sheet(tmp_path / "sheet.csv")
+    rows = [(who.draft, moodle.is_locked(n), who.due) for n, who in moodle.people().items()]
+    assert rows == [(True, True, date), (False, False, "")]

@@ -27,7 +27,10 @@ _GERMAN = {
     "Full name": "Vollständiger Name",
     "Email address": "E-Mail-Adresse",
     "Feedback comments": "Feedback als Kommentar",
+    "Grade can be changed": "Bewertung kann geändert werden",
+    "Due date": "Fälligkeitsdatum",
 }
+_EXTENSION = re.compile(r"(?i)(?:extension(?: granted until)?|verlängertes abgabeende bis):? ?(.*)")
 _BOX = (
     '"Allow updating records that have been modified more recently in Moodle than in the '
     'spreadsheet"'
@@ -120,9 +123,9 @@ class Moodle(System):
         sheet = self.sheet
         first, last = split_name(self._text(n, self._name_at))
         status = sheet.cell(n, "Status")
-        extension = re.search(r"extension(?: granted until:?)? ?(.*)", status, re.IGNORECASE)
+        extension = _EXTENSION.search(status)
         # Moodle adds the column Due date when anyone has an override.
-        due = (extension[1] or status) if extension else self._text(n, sheet.column("Due date"))
+        due = (extension[1] or status) if extension else self._text(n, self._column("Due date"))
         other_ids = (sheet.cell(n, title) for title in ("ID number", "Username"))
         email = self._text(n, self._column("Email address"))
         return Person(
@@ -134,7 +137,7 @@ class Moodle(System):
             submitted=self._text(n, self._times_at[0]),
             in_worksheet=True,
             due=due.partition(" - ")[0],
-            draft=status.casefold().startswith("draft"),
+            draft=status.casefold().startswith(("draft", "entwurf")),
         )
 
     def mark_column(self, assignment: str, chosen: str | None) -> MarkColumn:
@@ -151,7 +154,7 @@ class Moodle(System):
         return out_of(sheet, at, next(iter(self._down(self._maximum_at)), ""))
 
     def is_locked(self, n: int) -> bool:
-        return self.sheet.cell(n, "Grade can be changed").casefold() == "no"
+        return self._text(n, self._column("Grade can be changed")).casefold() in ("no", "nein")
 
     def allowed(self, mark: float, maximum: float) -> tuple[float, str]:
         if mark > maximum:
