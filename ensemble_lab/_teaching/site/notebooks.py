@@ -19,6 +19,8 @@ _OPTION = re.compile(r"\A(?::[\w-]+:.*\n)*")
 _CITATION = re.compile(r"\{cite:([pt])\}`([^`]+)`")
 _TERM = re.compile(r"\{term\}`([^`<]+?)(?: <[^`>]+>)?`")
 _LINK = re.compile(r"\[([^\[\]]+)\]\((?=[\w#])(?:([\w-]+)\.md)?(#[\w-]+)?\)")
+#: How an edition links to one of its data files or decks.
+_FILE_LINK = re.compile(r'<a href="\.\.(/[^"]+)">([^\[\]]+?)</a>')
 #: What comes before an image's address, and the address: in its place, or under a label.
 _IMAGE = re.compile(r"(!\[(?:[^\[\]]|\[[^\]]*\])*\]\(|^\[[^\]]+\]: +)(<[^>]+>|[^\s)]+)", re.M)
 _OTHER_MYST = re.compile(r"(?<![\w\\}^`])\{[a-z:-]+\}`|^[:`]{3,}\{.*|^\([\w-]+\)=$", re.MULTILINE)
@@ -91,6 +93,8 @@ def plain_markdown(myst: str, book: Path, page: str, works: BibliographyData, bo
     text = _CITATION.sub(lambda role: _citation(role[1], role[2], works), text)
     text = _TERM.sub(r"\1", text)
     text = _LINK.sub(lambda link: _link(link, page, book_url), text)
+    file_link = rf"[\2]({site_url(book_url)}\1)" if is_known(book_url) else r"\2"
+    text = _FILE_LINK.sub(file_link, text)
     if left := _OTHER_MYST.search(text):
         raise ChapterError(f"a notebook cannot show {left[0]}; docs/writing.md lists what it can")
     return _IMAGE.sub(lambda image: _image(image, book), text)

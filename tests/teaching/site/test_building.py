@@ -147,6 +147,12 @@ def test_a_notebook_holds_the_images_beside_its_chapter(tmp_path):
     assert text == f'![A [1]]({own} "T") ![B]({own}) ![C][c]\n\n[c]: {own}\n{web}'
 
 
+def test_a_notebook_links_to_an_editions_files_on_its_site():
+    link = '<a href="../data/our%20n.csv">The file</a>'
+    assert plain(link) == "[The file](https://example.org/lab/data/our%20n.csv)"
+    assert plain(link, LOCAL_BOOK_URL) == "The file"
+
+
 def test_with_no_address_a_notebook_names_the_chapter_and_has_no_link():
     myst = "[Bags](06-bagging.md#b), [chapter 7](07-out-of-bag.md), [it](#c), {term}`biases <Bias>`"
     assert plain(myst, LOCAL_BOOK_URL) == "Bags (chapter 6), chapter 7, it, biases"
