@@ -76,5 +76,6 @@ def tab(warm_tab):
     warm_tab.errors.clear()
     yield warm_tab
     if warm_tab.page.url != "about:blank":
+        warm_tab.page.wait_for_load_state()
         warm_tab.page.evaluate("localStorage.clear(), sessionStorage.clear()")
     assert not warm_tab.outside and not warm_tab.errors

@@ -127,7 +127,10 @@ def test_the_keyboard_alone_answers_a_quiz(page):
     expect(slide.locator("h2")).to_have_text("Quiz")
 
 
-def test_each_window_follows_the_other(page):
+def test_each_window_follows_the_other(browser, deck):
+    """It has its own tab, since a message from the closing window can still turn the slide."""
+    tab = Tab(browser, SCREEN)
+    page = open_deck(tab, deck)
     go(page, "List")
     with page.expect_popup() as opening:
         page.keyboard.press("s")
@@ -156,7 +159,8 @@ def test_each_window_follows_the_other(page):
         "(e) => e.dispatchEvent(new CustomEvent('playground-change', {bubbles: true, detail: 7}))"
     )
     page.wait_for_function("window.shown === 7")
-    window.close()
+    tab.context.close()
+    assert not tab.outside and not tab.errors
 
 
 def n_pages(page):
