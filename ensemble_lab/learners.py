@@ -188,10 +188,10 @@ def softmax_regression(
     def loss_and_probs(W: np.ndarray) -> tuple[float, np.ndarray]:
         scores = W @ columns
         scores -= scores.max(axis=0)
-        odds = np.exp(scores)
-        total = odds.sum(axis=0)
+        powers = np.exp(scores)
+        total = powers.sum(axis=0)
         log_losses = np.log(total) - (scores * is_class).sum(axis=0)
-        return weights @ log_losses + (penalty * W**2).sum() / 2, odds / total
+        return weights @ log_losses + (penalty * W**2).sum() / 2, powers / total
 
     W = np.zeros((len(is_class), len(columns)))
     # Adding a constant to every score changes nothing, so the Hessian needs a little damping.
@@ -215,7 +215,7 @@ def _hessian(columns: np.ndarray, probs: np.ndarray, weights: np.ndarray) -> np.
     n_classes, d = len(probs), len(columns)
     hessian = np.zeros((n_classes, d, n_classes, d))
     scaled = probs * np.sqrt(weights)
-    for first in range(0, columns.shape[1], 1000):  # So few rows stay in the cache.
+    for first in range(0, columns.shape[1], 1000):  # Small blocks of rows fit in the cache.
         rows = slice(first, first + 1000)
         by_class = (scaled[:, None, rows] * columns[:, rows]).reshape(n_classes * d, -1)
         hessian -= (by_class @ by_class.T).reshape(hessian.shape)

@@ -11,7 +11,8 @@ import numpy as np
 from ensemble_lab._engine.estimator.validation import Array
 from ensemble_lab._engine.trees.ranks import RankedTable
 from ensemble_lab._engine.trees.routing import pick
-from ensemble_lab._engine.trees.segments import Segments, differs_from_previous, running_total
+from ensemble_lab._engine.trees.samples import differs_from_previous
+from ensemble_lab._engine.trees.segments import Segments, running_total
 
 
 class WithMissing(NamedTuple):

@@ -13,11 +13,11 @@ from ensemble_lab._engine.trees.candidates import Candidates
 from ensemble_lab._engine.trees.gains import term
 from ensemble_lab._engine.trees.level import Level
 from ensemble_lab._engine.trees.routing import pick
+from ensemble_lab._engine.trees.samples import differs_from_previous
 from ensemble_lab._engine.trees.segments import (
     Segments,
     as_floats,
     as_integers,
-    differs_from_previous,
     radix_order,
     running_total,
 )

@@ -8,6 +8,14 @@ from ensemble_lab._engine.estimator.validation import Array
 from ensemble_lab._engine.trees.routing import pick
 
 
+def differs_from_previous(values: Array) -> Array:
+    """Whether each value differs from the one before it. The first one does."""
+    differs = np.empty(len(values), dtype=bool)
+    differs[:1] = True
+    np.not_equal(values[1:], values[:-1], out=differs[1:])
+    return differs
+
+
 class Samples(NamedTuple):
     """One entry for each row in each tree. A row drawn twice has one entry of twice the weight."""
 
@@ -55,8 +63,7 @@ class Runs(NamedTuple):
     @classmethod
     def of(cls, samples: Samples, node_start: Array) -> "Runs":
         """The samples are in order of node and then of class."""
-        is_first = np.empty(len(samples.row), dtype=bool)
-        np.not_equal(samples.target[1:], samples.target[:-1], out=is_first[1:])
+        is_first = differs_from_previous(samples.target)
         is_first[node_start] = True
         start = is_first.nonzero()[0]
         size = np.concatenate([start[1:], [len(is_first)]]) - start

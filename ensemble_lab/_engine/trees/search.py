@@ -59,7 +59,8 @@ def split_level(level: Level, rng: np.random.Generator) -> tuple[Splits, Array]:
     if rules.n_drawn < n_features and (is_stuck := splits.gain < 0).any():
         # Where every drawn feature is constant, drawing on until one is not comes to the same as
         # picking one of those that vary.
-        varies = _varies(level.within(is_stuck))
+        stuck = level.within(is_stuck)
+        varies = _varies(stuck)
         drew_one = varies[np.arange(len(varies)), drawn[:, is_stuck]].any(axis=0)
         again = np.logical_and(varies.any(axis=1), ~drew_one)
         if again.any():
@@ -67,7 +68,7 @@ def split_level(level: Level, rng: np.random.Generator) -> tuple[Splits, Array]:
             feature = priority[again].argmax(axis=1)
             is_redrawn = is_stuck.copy()
             is_redrawn[is_stuck] = again
-            found, sides = search(level.within(is_redrawn), feature[None])
+            found, sides = search(stuck.within(again), feature[None])
             splits.put(is_redrawn, found)
             goes_right[level.of_samples(is_redrawn)] = sides
     return splits, goes_right

@@ -36,14 +36,6 @@ def running_total(integers: Array) -> Array:
     return running
 
 
-def differs_from_previous(values: Array) -> Array:
-    """Whether each value differs from the one before it. The first one does."""
-    differs = np.empty(len(values), dtype=bool)
-    differs[:1] = True
-    np.not_equal(values[1:], values[:-1], out=differs[1:])
-    return differs
-
-
 def radix_order(keys: Array, n_bits: int) -> Array:
     """The order that sorts integers of `n_bits` bits, keeping equal ones as they stand.
 

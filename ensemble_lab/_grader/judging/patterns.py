@@ -217,9 +217,8 @@ def _arithmetic(pairs: Sequence[_Pair]) -> tuple[Mistake, str] | None:
             return PATTERNS["wrong-factor"], f"Yours is the right result {words}."
     shift = float(np.mean(pairs[0].got - pairs[0].right))
     if all(same(pair.got, pair.right + shift) for pair in pairs):
-        return PATTERNS[
-            "wrong-by-a-constant"
-        ], f"Yours differs from the right result by {shift:+.4g}."
+        words = f"Yours differs from the right result by {shift:+.4g}."
+        return PATTERNS["wrong-by-a-constant"], words
     return None
 
 
